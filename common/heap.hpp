@@ -1,0 +1,180 @@
+// The heap: bump allocation, and a generational copying collector.
+//
+// In address order, oldest first:   loom (the serf's, if any) < old < middle < nursery
+//
+// Nouns are immutable, so nothing points at a younger space and there is no write barrier.
+// A collection empties the younger spaces into the next older one.
+//
+// The rooting rule: allocation never collects. Nouns move only inside `Heap::collect`, the other
+// calls here that say so, and calls that run Nock. A plain Noun is dead after any of those; to keep
+// one, hold it in a Root or a RootSet. The nursery's size is therefore only the point from which
+// a collection is due: it can overflow until its owner reaches a place where one is safe.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/collector.hpp"
+#include "common/noun.hpp"
+#include "common/region.hpp"
+
+namespace fief {
+
+class Heap;
+
+// Something that holds nouns across collections. It must not outlive its heap.
+class RootSet {
+ public:
+  RootSet(const RootSet&) = delete;
+  RootSet& operator=(const RootSet&) = delete;
+
+  // Calls `collector.visit` on each noun held. If `collector.is_minor()`, those that were
+  // there at the previous call may be left out.
+  virtual void trace(Collector& collector) = 0;
+
+ protected:
+  explicit RootSet(Heap& heap);
+  virtual ~RootSet();
+
+ private:
+  friend class Heap;
+  RootSet** link_;  // The pointer that points at this set.
+  RootSet* next_;
+};
+
+// One noun that survives collections.
+class Root final : private RootSet {
+ public:
+  explicit Root(Heap& heap, Noun noun = {}) : RootSet(heap), heap_(&heap), noun_(noun) {}
+  Root(const Root& other) : Root(*other.heap_, other.noun_) {}
+  ~Root() override = default;
+  Root& operator=(const Root& other) { return *this = other.noun_; }
+  Root& operator=(Noun noun) {
+    noun_ = noun;
+    return *this;
+  }
+
+  Noun operator*() const { return noun_; }
+  const Noun* operator->() const { return &noun_; }
+
+ private:
+  void trace(Collector& collector) override { collector.visit(noun_); }
+
+  Heap* heap_;
+  Noun noun_;
+};
+
+struct HeapOptions {
+  size_t nursery_bytes = size_t{4} << 20;
+  // A collection is always due, and poisons what it frees. This exposes missing roots.
+  bool stress = false;
+};
+
+class Heap {
+ public:
+  // A larger atom makes `begin_atom` throw std::bad_alloc.
+  static constexpr size_t max_atom_limbs = size_t{1} << 29;
+
+  explicit Heap(HeapOptions options = {});
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+
+  Noun cell(Noun head, Noun tail) {
+    auto* made = reinterpret_cast<Cell*>(top_);
+    top_ += sizeof(Cell);
+    *made = {0, 0, head, tail};
+    return Noun::of(made);
+  }
+
+  // [a b c ...], where each part is a noun, a number or the text of a cord.
+  template <typename First, typename... Rest>
+  Noun tuple(const First& first, const Rest&... rest) {
+    if constexpr (sizeof...(rest) != 0) {
+      const Noun head = tuple(first);
+      return cell(head, tuple(rest...));
+    } else if constexpr (std::same_as<First, Noun>) {
+      return first;
+    } else if constexpr (std::integral<First>) {
+      static_assert(!std::same_as<First, bool>, "use Noun::loobean");
+      return atom(static_cast<uint64_t>(first));
+    } else {
+      return cord(first);
+    }
+  }
+
+  Noun list(std::span<const Noun> items);
+  Noun atom(uint64_t value) {
+    return value <= Noun::max_direct ? Noun::direct(value) : atom({&value, 1});
+  }
+  Noun atom(std::span<const uint64_t> limbs);
+  // The atom with these little-endian bytes.
+  Noun cord(std::string_view bytes);
+
+  // Room for an atom, not cleared. Fill it, then pass it (or its start) to `finish_atom`.
+  std::span<uint64_t> begin_atom(size_t limb_count);
+  Noun finish_atom(std::span<uint64_t> limbs);
+
+  // `target` with the part at `axis` replaced. Nothing if `slot` would give nothing.
+  std::optional<Noun> edit(Noun target, Noun axis, Noun part);
+
+  // Moves nouns. Without a depth, goes as deep as the spaces' sizes call for.
+  void collect();
+  void collect(Depth depth);
+  [[nodiscard]] bool is_collection_due() const { return top_ >= collection_due_at(); }
+  // Bytes of nouns, live or not, outside the loom.
+  [[nodiscard]] size_t bytes_used() const;
+
+  // Moves nouns. First copies what `roots` reach, and the loom lacks, to `destination`, which
+  // from then on is part of the loom; then collects fully. Returns the end of the copy.
+  std::byte* evacuate(std::span<Noun> roots, std::byte* destination);
+
+  // Runs `work`, then frees all that it allocated. It must neither collect nor keep a new noun.
+  void with_scratch(const std::function<void()>& work);
+
+  // For native code, which allocates cells in line.
+  std::byte** top_address() { return &top_; }
+  [[nodiscard]] std::byte* collection_due_at() const {
+    return nursery_ + (options_.stress ? 0 : options_.nursery_bytes);
+  }
+
+ private:
+  friend class RootSet;
+
+  struct Space {
+    std::byte* begin;
+    std::byte* top;
+
+    [[nodiscard]] size_t size() const { return top - begin; }
+  };
+
+  void empty(Space& space, size_t kept_bytes) const;
+
+  std::byte* top_;
+  HeapOptions options_;
+  Region region_;
+  Space old_;
+  Space spare_;  // Where the next full collection puts the old space.
+  Space middle_;
+  std::byte* nursery_;
+  size_t middle_limit_;
+  size_t old_limit_;
+  uint64_t collection_count_ = 0;
+  RootSet* roots_ = nullptr;
+};
+
+inline RootSet::RootSet(Heap& heap) : link_(&heap.roots_), next_(heap.roots_) {
+  if (next_ != nullptr) next_->link_ = &next_;
+  *link_ = this;
+}
+
+inline RootSet::~RootSet() {
+  *link_ = next_;
+  if (next_ != nullptr) next_->link_ = link_;
+}
+
+}  // namespace fief

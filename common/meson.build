@@ -1,0 +1,19 @@
+common_deps = [dependency('fmt'), dependency('gmp'), dependency('libxxhash'), dependency('threads')]
+
+common_lib = static_library(
+  'common',
+  'collector.cpp',
+  'equal.cpp',
+  'heap.cpp',
+  'mug.cpp',
+  'noun.cpp',
+  'region.cpp',
+  include_directories: root_include,
+  dependencies: common_deps,
+)
+
+common_dep = declare_dependency(
+  link_with: common_lib,
+  include_directories: root_include,
+  dependencies: common_deps,
+)

@@ -1,0 +1,30 @@
+// A reserved range of zeroed address space. A page costs memory only once it is touched.
+#pragma once
+
+#include <cstddef>
+
+namespace fief {
+
+class Region {
+ public:
+  explicit Region(size_t size);
+  ~Region();
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+  [[nodiscard]] std::byte* begin() const { return begin_; }
+  [[nodiscard]] std::byte* end() const { return begin_ + size_; }
+
+ private:
+  std::byte* begin_;
+  size_t size_;
+};
+
+// Gives the pages from `begin`, which must start one, up to `end` back to the system.
+// They read as zeros afterwards.
+void release_pages(std::byte* begin, const std::byte* end);
+
+// Asks for huge pages in a range that is filled in order, which saves faults and TLB misses.
+void prefer_huge_pages(std::byte* begin, const std::byte* end);
+
+}  // namespace fief

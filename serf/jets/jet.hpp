@@ -1,0 +1,84 @@
+// What a jet is: native code that stands in for the arm at axis 2 of a core.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "common/heap.hpp"
+#include "common/noun.hpp"
+
+namespace fief {
+
+struct JetResult {
+  enum class Kind : uint64_t {
+    product,  // `noun` is the arm's product.
+    decline,  // Run the arm's Nock instead.
+    crash,    // A deterministic crash. Unless it is 0, `noun` is the clue of a %mean frame.
+  };
+
+  JetResult(Noun product) : noun(product) {}  // NOLINT(google-explicit-constructor)
+  JetResult(Kind kind, Noun noun) : noun(noun), kind(kind) {}
+  static JetResult decline() { return {Kind::decline, {}}; }
+  static JetResult crash(Noun mean = {}) { return {Kind::crash, mean}; }
+
+  Noun noun;
+  Kind kind = Kind::product;
+};
+
+// Takes the nouns at the jet's axes, of any shape. It never collects and never runs Nock, so it
+// needs no roots. It throws std::bad_alloc for a product too large to make.
+using JetFunction = JetResult (*)(Heap& heap, const Noun* arguments);
+
+enum class JetKind : uint8_t {
+  function,    // Calls `run`.
+  mink,        // Virtualizes. The axes give the subject, the formula and the scry gate.
+  cache,       // Memoizes the arm's own Nock, keyed on the jet and the nouns at its axes.
+  nest_cache,  // The same, but the last two axes are `seg` and `reg`, and are not in the key:
+               // it stores only a yes with an empty `reg`, or a no with an empty `seg`.
+  hook,        // Calls the gate that the nearest hook named `hook` gives, on the core's sample.
+};
+
+// A function that the compiler knows well enough to emit its common case in line.
+enum class Intrinsic : uint8_t {
+  none,
+  add,
+  sub,
+  mul,
+  div,
+  mod,
+  dec,
+  lth,
+  lte,
+  gth,
+  gte,
+  con,
+  dis,
+  mix,
+  bex,
+  lsh,
+  rsh,
+  end,
+  met,
+  cut,
+  cap,
+  mas,
+  peg,
+  mug,
+  gor,
+  mor,
+};
+
+struct Jet {
+  static constexpr size_t max_axes = 8;
+
+  std::string_view label;  // The names below the root: "one/add".
+  std::vector<uint64_t>
+      axes;  // Where its arguments are in the core. If one is absent, the Nock runs.
+  JetKind kind = JetKind::function;
+  JetFunction run = nullptr;
+  Intrinsic intrinsic = Intrinsic::none;
+  std::string_view hook = {};
+};
+
+}  // namespace fief

@@ -1,0 +1,71 @@
+// The cores that %fast hints have named, and the jets that they are bound to.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/heap.hpp"
+#include "serf/jets/jet.hpp"
+
+namespace fief {
+
+// A core matches when its battery equals `battery` and: for a root, its payload equals `payload`;
+// for any other, the core at `parent_axis` matches `parent`.
+struct Registration {
+  Noun battery;
+  Noun payload;
+  Noun hooks;  // list([name formula])
+  const Registration* parent = nullptr;
+  uint64_t parent_axis = 0;
+  std::string name;
+  const Jet* claimed = nullptr;  // The jet of this label, which `Registry::bind` may yet refuse.
+};
+
+// No call here collects or runs the compiler, and the registry keeps its own nouns alive.
+class Registry {
+ public:
+  struct Options {
+    // Without the table of known identities, every jet has to pass its probes.
+    bool use_known_identities = true;
+  };
+
+  Registry(Heap& heap, Options options);
+  ~Registry();
+
+  // Acts on a %fast hint. Gives the core's registration, or null if the hint was of no use.
+  const Registration* declare(Noun core, Noun clue);
+
+  // The registrations of a battery, oldest first. Valid until the registry next changes.
+  [[nodiscard]] std::span<const Registration* const> with_battery(Noun battery) const;
+  // The oldest registration that `core` matches, or null.
+  [[nodiscard]] const Registration* find(Noun core) const;
+  // The jet to run for `registration`, or null. `example` is a core that matches it, whose
+  // samples may be anything.
+  const Jet* bind(const Registration& registration, Noun example);
+
+  // Keeps, or forgets, what has been declared since the last call of either.
+  void commit();
+  void rollback();
+
+  // Calls `listener` for each registration just after it is added, and just before it is forgotten.
+  void watch(std::function<void(const Registration&)> listener);
+
+  // The registrations and the probes' verdicts, for a snapshot. `load` replaces all of them.
+  [[nodiscard]] Noun save() const;
+  void load(Noun saved);
+  // The same in the form of Vere's cold state, for a rock. Bad input throws Error.
+  [[nodiscard]] Noun to_cold_state() const;
+  void load_cold_state(Noun cold_state);
+
+ private:
+  class Table;
+  std::unique_ptr<Table> table_;
+};
+
+}  // namespace fief

@@ -1,0 +1,2 @@
+subdir('jets')
+subdir('nock')

@@ -1,0 +1,80 @@
+// Runs Nock. docs/compiler.md explains how.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "common/heap.hpp"
+#include "serf/jets/registry.hpp"
+
+namespace fief {
+
+enum class Backend : uint8_t { native, interpreter };
+
+// Native code where there is a back end for this processor.
+Backend default_backend();
+
+struct MachineOptions {
+  Backend backend = default_backend();
+  // Caps on the memo caches, in entries; 0 is no cap.
+  size_t transient_memo_cap = 50'000;
+  size_t persistent_memo_cap = 50'000;
+  // Names native code for `perf`, in /tmp/perf-PID.map.
+  bool write_perf_map = false;
+  // Takes each printed [priority tank]. It must neither collect nor run Nock.
+  std::function<void(Noun slog)> on_slog = {};
+};
+
+struct NockResult {
+  // 0 on success. Else %exit, the only deterministic crash, or %meme, %fail or an interrupt's mote.
+  Noun mote;
+  // The product, or the trace: list([tag clue]), innermost first. A very long trace keeps only
+  // its two ends, which are all that +mook prints.
+  Noun noun;
+
+  [[nodiscard]] bool ok() const { return mote.is_zero(); }
+};
+
+class Runtime;
+
+// Every call that gives a NockResult moves nouns (heap.hpp).
+class Machine {
+ public:
+  // `heap` and `registry` outlive the machine.
+  Machine(Heap& heap, Registry& registry, MachineOptions options = {});
+  ~Machine();
+
+  NockResult nock(Noun subject, Noun formula);
+  // *[core 9 axis 0 1]
+  NockResult pull(Noun core, uint64_t axis);
+  // *[gate 9 2 10 [6 1 sample] 0 1]
+  NockResult slam(Noun gate, Noun sample);
+  // Gives the tone of (mink [subject formula] scry_gate).
+  NockResult mink(Noun subject, Noun formula, Noun scry_gate);
+
+  // Each ends an event: it empties the transient caches, and keeps or forgets the registrations
+  // and persistent memo entries made since the last one.
+  void commit();
+  void rollback();
+
+  // The persistent memo cache, for a snapshot: list([[subject formula] product]), oldest first.
+  [[nodiscard]] Noun save_memos() const;
+  void load_memos(Noun entries);
+  // Drops the older half of the persistent memo cache.
+  void trim_memos();
+
+  // Frees all compiled code, and the nouns that only it refers to.
+  void forget_code();
+
+  // Makes the running computation, or else the next one, fail with `mote`, a direct atom.
+  // Safe in a signal handler and from any thread.
+  void interrupt(Noun mote);
+  void cancel_interrupt();
+
+ private:
+  std::unique_ptr<Runtime> runtime_;
+};
+
+}  // namespace fief

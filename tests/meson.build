@@ -1,0 +1,18 @@
+test_support_lib = static_library('test_support', 'support.cpp', dependencies: common_dep)
+
+# Gives a test program its main() and the helpers in support.hpp.
+test_dep = declare_dependency(
+  link_whole: test_support_lib,
+  dependencies: [common_dep, dependency('doctest'), dependency('nlohmann_json')],
+)
+
+test_env = environment({
+  'FIEF_SOURCE_DIR': meson.project_source_root(),
+  'FIEF_BUILD_DIR': meson.project_build_root(),
+})
+
+subdir('common')
+subdir('jets')
+subdir('nock')
+subdir('serf')
+subdir('king')

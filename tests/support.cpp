@@ -1,0 +1,52 @@
+#include "tests/support.hpp"
+
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+// Native Nock code takes SIGSEGV on purpose, so doctest must leave signals alone.
+#define DOCTEST_CONFIG_NO_POSIX_SIGNALS
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "common/error.hpp"
+
+namespace fief::test {
+namespace {
+
+std::filesystem::path from_environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr) throw Error(fmt::format("{} is not set", name));
+  return value;
+}
+
+}  // namespace
+
+std::filesystem::path source_path(std::string_view relative) {
+  return from_environment("FIEF_SOURCE_DIR") / relative;
+}
+
+std::filesystem::path build_path(std::string_view relative) {
+  return from_environment("FIEF_BUILD_DIR") / relative;
+}
+
+std::optional<std::filesystem::path> cached_input(std::string_view name) {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const bool is_set = cache != nullptr && *cache != '\0';
+  auto path = (is_set ? cache : from_environment("HOME") / ".cache") / "fief" / name;
+  if (std::filesystem::exists(path)) return path;
+  fmt::print("SKIPPED: {} (needs {})\n", doctest::getContextOptions()->currentTest->m_name, name);
+  return std::nullopt;
+}
+
+TempDir::TempDir() {
+  std::string pattern = std::filesystem::temp_directory_path() / "fief-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw_system_error("cannot make a temporary directory");
+  path_ = pattern;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace fief::test
