@@ -2,12 +2,14 @@ common_deps = [dependency('fmt'), dependency('gmp'), dependency('libxxhash'), de
 
 common_lib = static_library(
   'common',
+  'aura.cpp',
   'collector.cpp',
   'equal.cpp',
   'heap.cpp',
   'mug.cpp',
   'noun.cpp',
   'region.cpp',
+  'tank.cpp',
   include_directories: root_include,
   dependencies: common_deps,
 )
