@@ -1,0 +1,33 @@
+#include "common/noun_numbering.hpp"
+
+#include <xxhash.h>
+
+#include <utility>
+
+namespace fief {
+
+void NumberTable::grow() {
+  const size_t size = std::max<size_t>(32, entries_.size() * (entries_.size() < 65536 ? 4 : 2));
+  const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size));
+  room_ = size / 2;
+  mask_ = size - 1;
+  shift_ = std::countl_zero(mask_);
+  for (const Entry& entry : old) {
+    if (entry.number != 0) place(entry.key, [](uint32_t) { return false; }) = entry.number;
+  }
+}
+
+uint32_t NounNumbering::of_big(Noun atom, uint64_t note) {
+  const AtomView view(atom);
+  uint32_t& index =
+      big_indexes_.place(XXH3_64bits(view.data(), view.limbs().size_bytes()), [&](uint32_t other) {
+        return std::ranges::equal(view.limbs(), AtomView(bigs_[other - 1].atom).limbs());
+      });
+  if (index == 0) {
+    bigs_.push_back({atom, 0});
+    index = static_cast<uint32_t>(bigs_.size());
+  }
+  return fill(bigs_[index - 1].number, note);
+}
+
+}  // namespace fief
