@@ -73,12 +73,24 @@ struct Jet {
   static constexpr size_t max_axes = 8;
 
   std::string_view label;  // The names below the root: "one/add".
-  std::vector<uint64_t>
-      axes;  // Where its arguments are in the core. If one is absent, the Nock runs.
+  // Where its arguments are in the core. If one is absent, the Nock runs.
+  std::vector<uint64_t> axes;
   JetKind kind = JetKind::function;
   JetFunction run = nullptr;
   Intrinsic intrinsic = Intrinsic::none;
   std::string_view hook = {};
+  // Nouns in text, each a tuple of arguments on which the arm must agree with `run`. For a kind
+  // that has no `run`, each tuple ends with the product that the arm must give.
+  std::string_view probes = {};
+  // Its Nock may take too long to probe, so it can also bind on the strength of its ancestors.
+  bool is_costly = false;
+  // Kelvins count down. Under an older one than this, ships have always run the Nock.
+  int oldest_kelvin = 199;
 };
+
+// Every jet there is.
+const std::vector<Jet>& all_jets();
+// The jet of a label, or null.
+const Jet* find_jet(std::string_view label);
 
 }  // namespace fief

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +25,7 @@ struct Registration {
   const Registration* parent = nullptr;
   uint64_t parent_axis = 0;
   std::string name;
+  size_t index = 0;              // How many registrations are older.
   const Jet* claimed = nullptr;  // The jet of this label, which `Registry::bind` may yet refuse.
 };
 
@@ -39,12 +41,15 @@ class Registry {
   ~Registry();
 
   // Acts on a %fast hint. Gives the core's registration, or null if the hint was of no use.
+  // A new core brings with it those that its arms evidently declare (evident.hpp), and so on down.
   const Registration* declare(Noun core, Noun clue);
 
   // The registrations of a battery, oldest first. Valid until the registry next changes.
   [[nodiscard]] std::span<const Registration* const> with_battery(Noun battery) const;
   // The oldest registration that `core` matches, or null.
   [[nodiscard]] const Registration* find(Noun core) const;
+  // Every registration, oldest first.
+  [[nodiscard]] std::vector<const Registration*> all() const;
   // The jet to run for `registration`, or null. `example` is a core that matches it, whose
   // samples may be anything.
   const Jet* bind(const Registration& registration, Noun example);

@@ -1,0 +1,85 @@
+#include "serf/jets/atoms.hpp"
+
+#include <gmp.h>
+
+#include <new>
+
+namespace fief::jets {
+
+int compare(Noun a, Noun b) {
+  if (both_direct(a, b)) return a.is(b) ? 0 : a.value() < b.value() ? -1 : 1;
+  const AtomView left(a);
+  const AtomView right(b);
+  if (left.size() != right.size()) return left.size() < right.size() ? -1 : 1;
+  return mpn_cmp(left.data(), right.data(), static_cast<mp_size_t>(left.size()));
+}
+
+Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count) {
+  if (atom.is_direct()) {
+    const uint64_t rest = from < 64 ? atom.value() >> from : 0;
+    return Noun::direct(count < 64 ? low_bits(rest, count) : rest);
+  }
+  const AtomView view(atom);
+  const uint64_t length = view.bit_count();
+  if (from >= length) return {};
+  count = std::min(count, length - from);
+  if (count < 64) return Noun::direct(low_bits(word_at(view.limbs(), from), count));
+  if (count == length) return atom;
+
+  const std::span<uint64_t> room = heap.begin_atom(limbs_for(count));
+  const uint64_t* source = view.data() + from / 64;
+  const size_t whole = room.size() - 1;
+  if (from % 64 == 0) {
+    std::copy_n(source, whole, room.data());
+  } else if (whole > 0) {
+    mpn_rshift(room.data(), source, static_cast<mp_size_t>(room.size()), from % 64);
+  }
+  room.back() = word_at(view.limbs(), from + 64 * whole) & (UINT64_MAX >> (-count % 64));
+  return heap.finish_atom(room);
+}
+
+void AtomBuilder::put(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
+  const AtomView view(atom);
+  const uint64_t length = view.bit_count();
+  if (from >= length) return;
+  count = std::min(count, length - from);
+  // After the first round, each one fills a limb.
+  while (count > 0) {
+    const uint64_t taken = std::min(count, 64 - to % 64);
+    room_[to / 64] |= (word_at(view.limbs(), from) & (UINT64_MAX >> (64 - taken))) << (to % 64);
+    to += taken;
+    from += taken;
+    count -= taken;
+    if (const size_t whole = count / 64; whole > 4) {
+      const uint64_t* source = view.data() + from / 64;
+      if (from % 64 == 0) {
+        std::copy_n(source, whole - 1, &room_[to / 64]);
+      } else {
+        // This also fills part of the limb after them, with bits that belong there.
+        mpn_rshift(&room_[to / 64], source, static_cast<mp_size_t>(whole), from % 64);
+      }
+      to += 64 * (whole - 1);
+      from += 64 * (whole - 1);
+      count -= 64 * (whole - 1);
+    }
+  }
+}
+
+Noun split(Heap& heap, Noun atom, uint64_t width) {
+  const uint64_t length = bit_count(atom);
+  if (length / width > Heap::max_atom_limbs) throw std::bad_alloc();
+  ListBuilder pieces(heap);
+  if (width < 64) {
+    const AtomView view(atom);
+    for (uint64_t from = 0; from < length; from += width) {
+      pieces.add(Noun::direct(low_bits(word_at(view.limbs(), from), width)));
+    }
+  } else {
+    for (uint64_t from = 0; from < length; from += width) {
+      pieces.add(slice(heap, atom, from, width));
+    }
+  }
+  return pieces.finish();
+}
+
+}  // namespace fief::jets

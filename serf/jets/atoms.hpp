@@ -1,0 +1,104 @@
+// What the jets share for reading and building atoms.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "common/heap.hpp"
+
+namespace fief::jets {
+
+using Limbs = std::span<const uint64_t>;
+using Wide = unsigned __int128;
+
+inline bool both_direct(Noun a, Noun b) { return Noun::from_word(a.word() & b.word()).is_direct(); }
+
+inline uint64_t bit_count(Noun atom) {
+  return atom.is_direct() ? std::bit_width(atom.value()) : AtomView(atom).bit_count();
+}
+
+inline size_t limbs_for(uint64_t bits) { return (bits + 63) / 64; }
+
+// Requires count < 64.
+inline uint64_t low_bits(uint64_t word, uint64_t count) {
+  return word & ((uint64_t{1} << count) - 1);
+}
+
+// The 64 bits from bit `from` up.
+inline uint64_t word_at(Limbs limbs, uint64_t from) {
+  const uint64_t index = from / 64;
+  if (index >= limbs.size()) return 0;
+  const uint64_t next = index + 1 < limbs.size() ? limbs[index + 1] : 0;
+  return limbs[index] >> (from % 64) | next << 1 << (63 - from % 64);
+}
+
+// The low 128 bits.
+inline Wide low_wide(Noun atom) {
+  if (atom.is_direct()) return atom.value();
+  const uint64_t* limbs = atom.big()->limbs();
+  return atom.big()->size == 1 ? limbs[0] : Wide{limbs[1]} << 64 | limbs[0];
+}
+
+inline Noun wide_atom(Heap& heap, Wide value) {
+  if (value <= Noun::max_direct) return Noun::direct(static_cast<uint64_t>(value));
+  const std::span<uint64_t> room = heap.begin_atom(2);
+  room[0] = static_cast<uint64_t>(value);
+  room[1] = static_cast<uint64_t>(value >> 64);
+  return heap.finish_atom(room);
+}
+
+// Negative, zero or positive, as `a` is below, at or above `b`.
+int compare(Noun a, Noun b);
+
+// `count` bits of `atom`, from bit `from` up.
+Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count);
+
+// Builds an atom of at most `bits` bits from pieces that do not overlap.
+class AtomBuilder {
+ public:
+  AtomBuilder(Heap& heap, uint64_t bits)
+      : heap_(heap), room_(bits <= 128 ? std::span(small_) : heap.begin_atom(limbs_for(bits))) {
+    if (bits > 128) std::ranges::fill(room_, 0);
+  }
+  AtomBuilder(const AtomBuilder&) = delete;
+  AtomBuilder& operator=(const AtomBuilder&) = delete;
+
+  // Puts at bit `to` up to `count` bits of `atom`, from bit `from` up. Leading zeros need no room.
+  void put(uint64_t to, Noun atom, uint64_t count = UINT64_MAX, uint64_t from = 0);
+
+  Noun finish() {
+    if (room_.data() != small_) return heap_.finish_atom(room_);
+    return wide_atom(heap_, Wide{small_[1]} << 64 | small_[0]);
+  }
+
+ private:
+  Heap& heap_;
+  uint64_t small_[2] = {0, 0};
+  std::span<uint64_t> room_;
+};
+
+// Builds a list from its first item to its last.
+class ListBuilder {
+ public:
+  explicit ListBuilder(Heap& heap) : heap_(heap) {}
+  ListBuilder(const ListBuilder&) = delete;
+  ListBuilder& operator=(const ListBuilder&) = delete;
+
+  void add(Noun item) {
+    *end_ = heap_.cell(item, {});
+    end_ = &end_->cell()->tail;
+  }
+  [[nodiscard]] Noun finish() const { return list_; }
+
+ private:
+  Heap& heap_;
+  Noun list_;
+  Noun* end_ = &list_;
+};
+
+// `atom` in pieces of `width` bits, least significant first. Requires width > 0.
+Noun split(Heap& heap, Noun atom, uint64_t width);
+
+}  // namespace fief::jets

@@ -1,0 +1,28 @@
+#include "serf/jets/jet.hpp"
+
+#include <algorithm>
+
+#include "serf/jets/define.hpp"
+
+namespace fief {
+
+const std::vector<Jet>& all_jets() {
+  static const std::vector<Jet> sorted = [] {
+    jets::JetList list;
+    jets::add_arithmetic(list);
+    jets::add_bits(list);
+    jets::add_nouns(list);
+    jets::add_compiler(list);
+    std::vector<Jet> all = list.take();
+    std::ranges::sort(all, {}, &Jet::label);
+    return all;
+  }();
+  return sorted;
+}
+
+const Jet* find_jet(std::string_view label) {
+  const auto found = std::ranges::lower_bound(all_jets(), label, {}, &Jet::label);
+  return found != all_jets().end() && found->label == label ? &*found : nullptr;
+}
+
+}  // namespace fief
