@@ -1,0 +1,1 @@
+test('encoding', executable('encoding_test', 'encoding_test.cpp', dependencies: test_dep), env: test_env)
