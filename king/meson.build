@@ -2,6 +2,11 @@ king_deps = [common_dep, dependency('libuv')]
 
 king_lib = static_library(
   'king',
+  'drivers/terminal.cpp',
+  'drivers/terminal_input.cpp',
+  'drivers/terminal_keys.cpp',
+  'drivers/terminal_screen.cpp',
+  'drivers/terminal_text.cpp',
   'loop.cpp',
   dependencies: king_deps,
 )
