@@ -1,0 +1,1 @@
+executable('socket_load', 'socket_load.cpp', dependencies: common_dep)
