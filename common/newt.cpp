@@ -85,4 +85,13 @@ std::optional<std::string_view> FrameReader::next() {
   return std::string_view(header + header_bytes, size);
 }
 
+std::optional<std::string_view> FrameReader::wait_for_next(const File& input) {
+  for (;;) {
+    if (const std::optional<std::string_view> payload = next()) return payload;
+    const size_t count = input.read_some(room());
+    if (count == 0) return std::nullopt;
+    filled(count);
+  }
+}
+
 }  // namespace fief

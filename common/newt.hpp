@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/file.hpp"
 #include "common/noun.hpp"
 
 namespace fief {
@@ -32,6 +33,8 @@ class FrameReader {
 
   // The next payload, if all of it is here. Throws Error at a bad header or one past the limit.
   std::optional<std::string_view> next();
+  // The same, but reads `input` until there is one. Nothing at the end of the input.
+  std::optional<std::string_view> wait_for_next(const File& input);
 
   // Whether bytes are waiting that `next` has not given.
   [[nodiscard]] bool has_bytes() const { return begin_ != end_; }

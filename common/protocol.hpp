@@ -27,7 +27,7 @@ struct SerfArguments {
   std::filesystem::path directory;
   uint64_t flags = serf_flag::no_battery_hashing;
   uint64_t transient_memo_cap = 50'000;
-  uint64_t loom_bits = 31;  // Only Vere's serf needs a size.
+  uint64_t loom_bits = 31;  // Vere's heap size. Fief has none, but past this it sends %trim.
   uint64_t rock_event = 0;  // If not 0, the state is replaced with this rock's.
   uint64_t persistent_memo_cap = 50'000;
 

@@ -1,0 +1,34 @@
+#include "serf/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "common/error.hpp"
+
+namespace fief {
+namespace {
+
+// Whether a switch is set to `on`. Unset or empty is the same as `off`.
+bool is_on(const char* name, std::string_view on = "1", std::string_view off = "0") {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0' || value == off) return false;
+  if (value != on) throw Error(fmt::format("{} must be {} or {}", name, off, on));
+  return true;
+}
+
+MachineOptions with_switches(MachineOptions options) {
+  if (is_on("FIEF_BACKEND", "interpreter", "native")) options.backend = Backend::interpreter;
+  options.write_perf_map = is_on("FIEF_PERF_MAP");
+  return options;
+}
+
+}  // namespace
+
+Engine::Engine(MachineOptions options)
+    : heap({.stress = is_on("FIEF_GC_STRESS")}),
+      registry(heap, {.use_known_identities = !is_on("FIEF_PROBE_JETS")}),
+      machine(heap, registry, with_switches(std::move(options))) {}
+
+}  // namespace fief

@@ -1,0 +1,181 @@
+#include "serf/evaluate.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/jam.hpp"
+#include "common/newt.hpp"
+#include "common/noun_text.hpp"
+#include "common/tank.hpp"
+#include "serf/kernel.hpp"
+
+namespace fief {
+namespace {
+
+// The same gate as Vere's, so that the text has the same subject and the same positions.
+constexpr std::string_view printing_gate = "|=(a=@t (sell (slap !>(+>.$) (rain /eval a))))";
+
+File standard_input() { return File::adopt(STDIN_FILENO, "standard input"); }
+
+void print(std::string_view bytes) {
+  File::adopt(dup(STDOUT_FILENO), "standard output").write(bytes);
+}
+
+// Text from Hoon must not command the terminal.
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](uint8_t byte) { return std::iscntrl(byte) != 0 && std::isspace(byte) == 0; }, '?');
+  return text;
+}
+
+std::string joined(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + '\n';
+  return text;
+}
+
+void print_slog(Noun slog) {
+  if (slog.is_cell()) fmt::print(stderr, "{}", joined(layout_tank(slog.tail())));
+}
+
+void print_goof(std::string_view command, Noun goof) {
+  if (goof.is_atom()) return;
+  fmt::print(stderr, "{}{}: bail: %{}\n", joined(layout_tang(goof.tail())), command,
+             printable(to_text(goof.head()).value_or("?")));
+}
+
+Noun cue_file(Heap& heap, const std::filesystem::path& path) {
+  const std::optional<Noun> noun = try_cue(heap, read_file(path));
+  if (!noun) throw Error(path.string() + " is not a jammed noun: it is damaged or cut short");
+  return *noun;
+}
+
+// Hoon's parser takes neither a byte order mark, nor CRLF, nor a last comment with no line end.
+std::string clean_source(std::string_view text) {
+  std::string source;
+  for (const char c : without_bom(text)) {
+    if (c == '\n' && source.ends_with('\r')) source.pop_back();
+    source += c;
+  }
+  if (!source.ends_with('\n')) source += '\n';
+  return source;
+}
+
+std::filesystem::path cached_ivory() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  const std::filesystem::path folder = cache != nullptr && *cache != '\0'
+                                           ? cache
+                                           : std::string(home != nullptr ? home : "") + "/.cache";
+  return folder / "fief" / "ivory-140.pill";
+}
+
+void print_jam(Noun value, const EvalOptions& options) {
+  std::string out;
+  if (options.newt) {
+    append_frame(out, value);
+  } else {
+    for (const char byte : jam(value)) out += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    out += '\n';
+  }
+  print(out);
+}
+
+// Reads no further than the frame, because the sender may keep its end open.
+Noun read_frame(Heap& heap) {
+  FrameReader reader;
+  const std::optional<std::string_view> frame = reader.wait_for_next(standard_input());
+  if (!frame) throw Error("the input ends before a whole newt frame");
+  return cue(heap, *frame);
+}
+
+void print_frame(const EvalOptions& options) {
+  Heap heap;
+  Noun noun = read_frame(heap);
+  Noun request;
+  Noun tag;
+  Noun outcome;
+  Noun goof;
+  if (options.print_goof && unpack(noun, request, tag, outcome, goof) &&
+      outcome.is(Noun::loobean(false))) {
+    print_goof("eval", goof);
+    noun = heap.tuple(request, tag, outcome);
+  }
+  print(untyped_text(noun) + '\n');
+}
+
+// `why` says what the pill is needed for, in case there is none.
+int evaluate_hoon(const std::string& source, const EvalOptions& options, std::string_view why) {
+  const std::filesystem::path ivory = options.ivory.empty() ? cached_ivory() : options.ivory;
+  if (options.ivory.empty() && !std::filesystem::exists(ivory)) {
+    throw Error(fmt::format("{} needs an ivory pill: name one with -J, or put it at {}", why,
+                            ivory.string()));
+  }
+  Engine engine({.on_slog = print_slog});
+  Kernel kernel(engine);
+  const Noun pill = cue_file(engine.heap, ivory);
+  if (pill.is_atom() || !pill.head().is("ivory"_tas)) {
+    throw Error(ivory.string() + " is not an ivory pill");
+  }
+  NockResult result = kernel.boot(pill.tail());
+  if (result.ok()) {
+    kernel.replace(result.noun);
+    engine.machine.commit();
+    result = kernel.wish(engine.heap.cord(options.jam ? source : printing_gate));
+  }
+  if (result.ok() && !options.jam) {
+    result = engine.machine.slam(result.noun, engine.heap.cord(source));
+  }
+  if (!result.ok()) {
+    print_goof("eval", kernel.goof(result));
+    return EXIT_FAILURE;
+  }
+  if (options.jam) {
+    print_jam(result.noun, options);
+  } else {
+    print(joined(layout_tank(result.noun)));
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+int run_nock(const std::filesystem::path& jam_file) {
+  Engine engine({.on_slog = print_slog});
+  const Noun input = jam_file.empty() ? parse_noun(engine.heap, standard_input().read_to_end())
+                                      : cue_file(engine.heap, jam_file);
+  if (input.is_atom()) throw Error("expected [subject formula], but the input is an atom");
+  const NockResult result = engine.machine.nock(input.head(), input.tail());
+  if (!result.ok()) {
+    print_goof("nock", Kernel(engine).goof(result));
+    return EXIT_FAILURE;
+  }
+  print(decimal_text(result.noun) + '\n');
+  return EXIT_SUCCESS;
+}
+
+int run_eval(const EvalOptions& options) {
+  if (options.cue) {
+    print_frame(options);
+    return EXIT_SUCCESS;
+  }
+  const std::string source = clean_source(standard_input().read_to_end());
+  if (!options.jam) return evaluate_hoon(source, options, "running Hoon");
+
+  Heap heap;
+  Noun literal;
+  try {
+    literal = parse_noun(heap, source);
+  } catch (const Error& error) {
+    return evaluate_hoon(source, options,
+                         fmt::format("the input is not a literal ({}), so it", error.what()));
+  }
+  print_jam(literal, options);
+  return EXIT_SUCCESS;
+}
+
+}  // namespace fief

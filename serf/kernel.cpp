@@ -1,0 +1,109 @@
+#include "serf/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+namespace fief {
+namespace {
+
+constexpr uint64_t wish_arm = 10;
+constexpr uint64_t peek_arm = 22;
+constexpr uint64_t poke_arm = 23;
+
+Noun leaf(Heap& heap, std::string_view text) {
+  Noun tape;
+  for (size_t i = text.size(); i-- > 0;) tape = heap.tuple(static_cast<uint8_t>(text[i]), tape);
+  return heap.cell("leaf"_tas, tape);
+}
+
+NockResult misshapen(Heap& heap, std::string_view problem) {
+  return {"exit"_tas, heap.tuple(heap.tuple("mean", problem), 0)};
+}
+
+bool is_poke_product(Noun product) {
+  if (product.is_atom() || product.tail().is_atom()) return false;
+  Noun effects = product.head();
+  while (effects.is_cell()) effects = effects.tail();
+  return effects.is_zero();
+}
+
+// `/path:<[line column].[line column]>`, or nothing if this is not a spot.
+std::optional<std::string> spot_text(Noun spot) {
+  if (spot.is_atom()) return std::nullopt;
+  std::string path;
+  for (const Noun knot : to_items(spot.head()).value_or(std::vector<Noun>{})) {
+    path += "/" + to_text(knot).value_or("?");
+  }
+  uint64_t numbers[4];
+  for (uint64_t i = 0; i < 4; ++i) {
+    const std::optional<Noun> number = slot(spot.tail(), 4 + i);
+    if (!number || !number->is_direct()) return std::nullopt;
+    numbers[i] = number->value();
+  }
+  return fmt::format("{}:<[{} {}].[{} {}]>", path, numbers[0], numbers[1], numbers[2], numbers[3]);
+}
+
+}  // namespace
+
+Kernel::Kernel(Engine& engine)
+    : heap_(engine.heap), machine_(engine.machine), core_(heap_), mook_(heap_) {}
+
+NockResult Kernel::boot(Noun events) {
+  NockResult result = machine_.nock(events, heap_.tuple(2, heap_.tuple(0, 3), 0, 2));
+  if (!result.ok()) return result;
+  result.noun = slot(result.noun, 7).value_or(Noun{});
+  return result.noun.is_cell() ? result : misshapen(heap_, "the boot events made no kernel");
+}
+
+NockResult Kernel::poke(Noun job) {
+  const NockResult result = call(poke_arm, job);
+  if (!result.ok() || is_poke_product(result.noun)) return result;
+  return misshapen(heap_, "+poke did not give a list of effects and a core");
+}
+
+NockResult Kernel::peek(Noun request) { return call(peek_arm, request); }
+
+NockResult Kernel::wish(Noun source) { return call(wish_arm, source); }
+
+NockResult Kernel::call(uint64_t arm, Noun sample) {
+  const Root kept(heap_, sample);
+  const NockResult gate = machine_.pull(*core_, arm);
+  return gate.ok() ? machine_.slam(gate.noun, *kept) : gate;
+}
+
+Noun Kernel::goof(NockResult failure) {
+  if (failure.mote.is("evil"_tas) || failure.noun.is_atom()) failure.noun = {};
+  const Root trace(heap_, failure.noun);
+  // The failed event's registrations may help to run the traps in its trace.
+  const std::optional<Noun> tang = trace->is_cell() && exists() ? mook(trace) : std::nullopt;
+  const Root goof(heap_, heap_.cell(failure.mote, tang ? *tang : plain_tang(heap_, *trace)));
+  machine_.rollback();
+  return *goof;
+}
+
+std::optional<Noun> Kernel::mook(const Root& trace) {
+  if (mook_->is_atom()) {
+    const NockResult gate = wish("mook"_tas);
+    if (!gate.ok()) return std::nullopt;
+    mook_ = gate.noun;
+  }
+  const NockResult toon = machine_.slam(*mook_, heap_.tuple(2, *trace));
+  if (!toon.ok() || toon.noun.is_atom() || !to_items(toon.noun.tail())) return std::nullopt;
+  return toon.noun.tail();
+}
+
+Noun plain_tang(Heap& heap, Noun trace) {
+  std::vector<Noun> tanks;
+  for (; trace.is_cell(); trace = trace.tail()) {
+    Noun tag;
+    Noun clue;
+    if (!unpack(trace.head(), tag, clue)) continue;
+    const std::optional<std::string> text = tag.is("spot"_tas) ? spot_text(clue) : to_text(clue);
+    if (text) tanks.push_back(leaf(heap, *text));
+  }
+  return heap.list(tanks);
+}
+
+}  // namespace fief

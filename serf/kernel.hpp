@@ -1,0 +1,45 @@
+// A core of Arvo's shape, and the calls that a runtime makes on it.
+#pragma once
+
+#include <cstdint>
+
+#include "serf/engine.hpp"
+
+namespace fief {
+
+// Every call that runs Nock moves nouns. None changes the core: its owner does, with `replace`.
+class Kernel {
+ public:
+  explicit Kernel(Engine& engine);
+
+  [[nodiscard]] bool exists() const { return core_->is_cell(); }
+  [[nodiscard]] Noun core() const { return *core_; }
+  void replace(Noun core) { core_ = core; }
+  // Lets go of what was fetched from a kernel that has since been upgraded.
+  void forget_library() { mook_ = Noun{}; }
+
+  // Gives the core that the lifecycle formula makes from a list of events.
+  NockResult boot(Noun events);
+  // Gives [list([wire card]) core].
+  NockResult poke(Noun job);
+  NockResult peek(Noun request);
+  // Compiles and runs Hoon, given as a cord.
+  NockResult wish(Noun source);
+
+  // [mote tang] for a failed result. Ends the event, and leaves nothing behind in the machine.
+  Noun goof(NockResult failure);
+
+ private:
+  NockResult call(uint64_t arm, Noun sample);
+  std::optional<Noun> mook(const Root& trace);
+
+  Heap& heap_;
+  Machine& machine_;
+  Root core_;
+  Root mook_;  // The kernel's +mook, from the first time that it is needed.
+};
+
+// A tang for a trace, as far as one can be made without running Nock.
+Noun plain_tang(Heap& heap, Noun trace);
+
+}  // namespace fief

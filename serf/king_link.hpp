@@ -1,0 +1,49 @@
+// The serf's end of the pipe: writs in, pleas out, with few system calls for many of either.
+//
+// While more writs are waiting, pleas are held so that one write takes them all. A short timer
+// sends them if the next computation turns out to be long.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/file.hpp"
+#include "common/newt.hpp"
+
+namespace fief {
+
+// A process has one link.
+class KingLink {
+ public:
+  // Takes over standard input and output. What is then printed there goes to standard error.
+  KingLink();
+  ~KingLink();
+  KingLink(const KingLink&) = delete;
+  KingLink& operator=(const KingLink&) = delete;
+
+  // The jam of the next writ, valid until the next call. Nothing at the end of the input.
+  std::optional<std::string_view> receive();
+
+  // Sends a reply, at the latest early in the next `receive`'s computation.
+  void reply(Noun plea);
+  // Sends a plea soon, even though no `receive` may follow for a long time.
+  void notify(Noun plea);
+
+ private:
+  static void on_timer(int signal);
+  void flush_soon();
+  void flush();
+  void write_held();
+
+  File input_;
+  File output_;
+  FrameReader reader_;
+  std::string held_;
+  // Shared with the timer's handler, which leaves `held_` alone while it is in use.
+  std::atomic<bool> is_in_use_ = false;
+  std::atomic<bool> is_timer_set_ = false;
+};
+
+}  // namespace fief

@@ -1,0 +1,288 @@
+#include "serf/worker.hpp"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/aura.hpp"
+#include "common/jam.hpp"
+#include "serf/king_link.hpp"
+#include "serf/mass.hpp"
+#include "serf/signals.hpp"
+#include "serf/state.hpp"
+
+namespace fief {
+namespace {
+
+// The kelvins in %ripe are those of Vere 3.5; no king acts on them.
+constexpr uint64_t ripe_hoon = 138;
+constexpr uint64_t ripe_nock = 4;
+
+[[noreturn]] void bad_writ() { throw Error("the king sent a malformed writ"); }
+
+std::pair<Noun, Noun> split(Noun noun) {
+  if (noun.is_atom()) bad_writ();
+  return {noun.head(), noun.tail()};
+}
+
+uint64_t number(Noun noun, uint64_t max = UINT64_MAX) {
+  const std::optional<uint64_t> value = to_u64(noun);
+  if (!value || *value > max) bad_writ();
+  return *value;
+}
+
+Noun successor(Heap& heap, Noun atom) {
+  const AtomView view(atom);
+  std::vector<uint64_t> limbs(view.limbs().begin(), view.limbs().end());
+  limbs.push_back(0);
+  for (uint64_t& limb : limbs) {
+    if (++limb != 0) break;
+  }
+  return heap.atom(limbs);
+}
+
+// The data of an effect whose card has this tag.
+std::optional<Noun> card_data(Noun effect, Noun tag) {
+  Noun wire;
+  Noun found;
+  Noun data;
+  return unpack(effect, wire, found, data) && found.is(tag) ? std::optional(data) : std::nullopt;
+}
+
+class Worker {
+ public:
+  explicit Worker(const SerfArguments& arguments)
+      : arguments_(arguments),
+        loom_(arguments.directory),
+        engine_({.transient_memo_cap = arguments.transient_memo_cap,
+                 .persistent_memo_cap = arguments.persistent_memo_cap,
+                 .on_slog = [this](Noun slog) { on_slog(slog); }}),
+        state_(engine_, loom_, arguments.directory, arguments.rock_event),
+        interrupts_(engine_.machine),
+        trim_bytes_(usual_trim_bytes()) {}
+
+  int run() {
+    link_.reply(heap_.tuple("ripe"_tas, heap_.tuple(protocol_version, ripe_hoon, ripe_nock),
+                            state_.event(), state_.mug()));
+    while (const std::optional<std::string_view> bytes = link_.receive()) {
+      const auto [tag, body] = split(try_cue(heap_, *bytes).value_or(Noun{}));
+      const auto [first, rest] = split(body);
+      if (tag.is("live"_tas) && first.is("exit"_tas)) return static_cast<int>(number(rest, 255));
+      const Noun answer = obey(tag, first, rest);
+      link_.reply(heap_.cell(tag, answer));
+      if (heap_.is_collection_due()) heap_.collect();
+    }
+    throw Error("the king has gone");
+  }
+
+ private:
+  // Gives the reply, less its tag.
+  Noun obey(Noun tag, Noun first, Noun rest) {
+    switch (tag.word()) {
+      case ("work"_tas).word():
+        return work(number(first, UINT32_MAX), rest);
+      case ("peek"_tas).word():
+        return peek(number(first, UINT32_MAX), rest);
+      case ("play"_tas).word():
+        return play(number(first), rest);
+      case ("live"_tas).word():
+        live(first, rest);
+        return {};
+      case ("quiz"_tas).word():
+        return quiz(first);
+      default:
+        bad_writ();
+    }
+  }
+
+  // Runs a computation. If it fails, its noun is a goof, and it has left nothing behind.
+  template <typename Compute>
+  NockResult attempt(uint64_t limit_ms, Compute compute) {
+    NockResult result = interrupts_.run(limit_ms, compute);
+    if (!result.ok()) result.noun = interrupts_.run(limit_ms, [&] { return kernel_.goof(result); });
+    return result;
+  }
+
+  // Gives an event's effects, or else its goof.
+  NockResult apply(uint64_t limit_ms, Noun job) {
+    NockResult result = attempt(limit_ms, [&] { return kernel_.poke(job); });
+    if (!result.ok()) return result;
+    const Root effects(heap_, result.noun.head());
+    state_.advance(result.noun.tail(), 1);
+    for (Noun rest = *effects; rest.is_cell(); rest = rest.tail()) {
+      if (!card_data(rest.head(), "vega"_tas)) continue;
+      drop_caches();
+      break;
+    }
+    return {{}, *effects};
+  }
+
+  Noun work(uint64_t limit_ms, Noun writ_job) {
+    need_kernel("%work");
+    if (split(writ_job).first.is_cell()) bad_writ();
+    Root job(heap_, writ_job);
+    const NockResult first = apply(limit_ms, *job);
+    if (first.ok()) {
+      const Noun effects = for_king(first.noun);
+      return heap_.tuple("done"_tas, state_.event(), state_.mug(), effects);
+    }
+    if (first.mote.is("evil"_tas)) return heap_.tuple("bail"_tas, first.noun, 0);
+
+    const Root goof(heap_, first.noun);
+    job = heap_.tuple(successor(heap_, job->head()), arvo_wire(), "crud"_tas, *goof, job->tail());
+    const NockResult second = apply(limit_ms, *job);
+    if (!second.ok()) return heap_.tuple("bail"_tas, second.noun, *goof, 0);
+    const Noun effects = for_king(second.noun);
+    return heap_.tuple("swap"_tas, state_.event(), state_.mug(), *job, effects);
+  }
+
+  Noun peek(uint64_t limit_ms, Noun request) {
+    const NockResult result = attempt(limit_ms, [&] { return kernel_.peek(request); });
+    const Root answer(heap_, result.noun);
+    engine_.machine.rollback();
+    return heap_.cell(result.ok() ? "done"_tas : "bail"_tas, *answer);
+  }
+
+  Noun play(uint64_t first_event, Noun list) {
+    if (first_event != state_.event() + 1) {
+      throw Error(fmt::format("cannot play from event {}: the last one here is {}", first_event,
+                              state_.event()));
+    }
+    const std::optional<std::vector<Noun>> events = to_items(list);
+    if (!events || events->empty()) bad_writ();
+
+    NockResult result;
+    if (kernel_.exists()) {
+      for (Root rest(heap_, list); rest->is_cell() && result.ok(); rest = rest->tail()) {
+        result = apply(0, rest->head());
+      }
+    } else {
+      result = attempt(0, [&] { return kernel_.boot(list); });
+      if (result.ok()) state_.advance(result.noun, events->size());
+    }
+    if (result.ok()) return heap_.tuple("done"_tas, state_.mug());
+    return heap_.tuple("bail"_tas, state_.event(), state_.mug(), result.noun);
+  }
+
+  void live(Noun command, Noun data) {
+    if (command.is("pack"_tas) || command.is("meld"_tas)) {
+      drop_code();
+      loom_.compact_at_next_save();
+      return;
+    }
+    if (!command.is("save"_tas) && !command.is("cram"_tas)) bad_writ();
+    if (number(data) != state_.event()) {
+      throw Error(fmt::format("cannot save event {}: the last one here is {}", number(data),
+                              state_.event()));
+    }
+    if (command.is("cram"_tas)) {
+      need_kernel("%cram");
+      state_.write_rock();
+    }
+    if ((arguments_.flags & serf_flag::dry_run) == 0) state_.save();
+  }
+
+  Noun quiz(Noun question) {
+    if (question.is("quic"_tas)) {
+      const auto free_bytes = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+      return heap_.tuple(question, heap_.tuple("open", free_bytes), heap_.tuple("idle", 0), 0);
+    }
+    if (!question.is("quac"_tas)) bad_writ();
+    // The answer is [%done ~ %omen path %mass mass].
+    const Noun reply = peek(0, heap_.tuple(heap_.tuple(0, 0), 1, "once", 0, 0, "whey", 0));
+    const bool has_mass = slot(reply, 62).value_or(Noun{}).is("mass"_tas);
+    return heap_.cell(question, to_quac(heap_, report(has_mass ? *slot(reply, 63) : Noun{})));
+  }
+
+  std::vector<MassLine> report(Noun mass) {
+    std::vector<MassLine> lines = weigh_mass(mass);
+    lines.push_back({0, "heap", heap_.bytes_used()});
+    lines.push_back({0, "loom", loom_.file_bytes()});
+    return lines;
+  }
+
+  // Acts on the effects that are meant for the serf, and adds its own.
+  Noun for_king(Noun effects) {
+    for (Noun rest = effects; rest.is_cell(); rest = rest.tail()) {
+      if (!card_data(rest.head(), "mass"_tas)) continue;
+      effects = with_masses_printed(effects);
+      break;
+    }
+    return heap_.bytes_used() > trim_bytes_ ? with_trim(effects) : effects;
+  }
+
+  // A mass holds most of the kernel's state, so it must not travel.
+  Noun with_masses_printed(Noun effects) {
+    std::vector<Noun> items = *to_items(effects);
+    for (Noun& effect : items) {
+      const std::optional<Noun> mass = card_data(effect, "mass"_tas);
+      if (!mass) continue;
+      for (const auto& [depth, name, bytes] : report(*mass)) {
+        const std::string line =
+            fmt::format("{:{}}{}: {} B", "", 2 * depth, name, format_ud(bytes));
+        link_.notify(heap_.tuple("flog"_tas, line));
+      }
+      effect = heap_.tuple(effect.head(), "mass"_tas, 0);
+    }
+    return heap_.list(items);
+  }
+
+  // Asks the kernel to let go of what it can, if the heap is large even without its garbage.
+  Noun with_trim(Noun effects) {
+    const Root kept(heap_, effects);
+    heap_.collect(Depth::old);
+    const bool is_large = heap_.bytes_used() > usual_trim_bytes();
+    trim_bytes_ = std::max(usual_trim_bytes(), 2 * heap_.bytes_used());
+    return is_large ? heap_.cell(heap_.tuple(arvo_wire(), "trim"_tas, 1), *kept) : *kept;
+  }
+
+  [[nodiscard]] uint64_t usual_trim_bytes() const { return uint64_t{1} << arguments_.loom_bits; }
+
+  void drop_caches() {
+    engine_.machine.trim_memos();
+    drop_code();
+  }
+
+  void drop_code() {
+    kernel_.forget_library();
+    engine_.machine.forget_code();
+  }
+
+  void need_kernel(std::string_view writ) const {
+    if (!kernel_.exists()) throw Error(fmt::format("the king sent {} before the boot", writ));
+  }
+
+  void on_slog(Noun slog) {
+    const bool is_quiet = (arguments_.flags & serf_flag::quiet) != 0;
+    // Vere's king gives up on a serf whose priority is not a 32-bit number.
+    if (is_quiet || slog.is_atom() || to_u64(slog.head()).value_or(UINT64_MAX) > UINT32_MAX) return;
+    link_.notify(heap_.cell("slog"_tas, slog));
+  }
+
+  Noun arvo_wire() { return heap_.tuple(0, "arvo"_tas, 0); }
+
+  const SerfArguments& arguments_;
+  KingLink link_;
+  Loom loom_;
+  Engine engine_;
+  State state_;
+  Interrupts interrupts_;
+  Heap& heap_ = engine_.heap;
+  Kernel& kernel_ = state_.kernel();
+  uint64_t trim_bytes_;
+};
+
+}  // namespace
+
+int serve(const SerfArguments& arguments) {
+  // An endless computation would never see the end of its input.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  handle_signal(SIGINT, SIG_IGN);
+  // A limit on file size is then an error, as a full disk is.
+  handle_signal(SIGXFSZ, SIG_IGN);
+  return Worker(arguments).run();
+}
+
+}  // namespace fief
