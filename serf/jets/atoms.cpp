@@ -38,6 +38,15 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count) {
   return heap.finish_atom(room);
 }
 
+PaddedBytes::PaddedBytes(Noun atom, uint64_t count)
+    : atom_(atom), bytes_(atom_.bytes().substr(0, count)) {
+  if (bytes_.size() == count) return;
+  if (count > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
+  padded_ = bytes_;
+  padded_.resize(count);
+  bytes_ = padded_;
+}
+
 void AtomBuilder::put(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
   const AtomView view(atom);
   const uint64_t length = view.bit_count();

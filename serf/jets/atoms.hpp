@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "common/heap.hpp"
 
@@ -19,6 +21,7 @@ inline uint64_t bit_count(Noun atom) {
   return atom.is_direct() ? std::bit_width(atom.value()) : AtomView(atom).bit_count();
 }
 
+inline uint64_t byte_count(Noun atom) { return (bit_count(atom) + 7) / 8; }
 inline size_t limbs_for(uint64_t bits) { return (bits + 63) / 64; }
 
 // Requires count < 64.
@@ -54,6 +57,27 @@ int compare(Noun a, Noun b);
 
 // `count` bits of `atom`, from bit `from` up.
 Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count);
+
+// The first `count` bytes of `atom`, with zeros past its end. It copies only if it must pad.
+class PaddedBytes {
+ public:
+  PaddedBytes(Noun atom, uint64_t count);
+
+  [[nodiscard]] std::string_view view() const { return bytes_; }
+  [[nodiscard]] const uint8_t* data() const {
+    return reinterpret_cast<const uint8_t*>(bytes_.data());
+  }
+  [[nodiscard]] size_t size() const { return bytes_.size(); }
+
+ private:
+  AtomView atom_;
+  std::string padded_;
+  std::string_view bytes_;
+};
+
+inline Noun from_bytes(Heap& heap, std::span<const uint8_t> bytes) {
+  return heap.cord({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
 
 // Builds an atom of at most `bits` bits from pieces that do not overlap.
 class AtomBuilder {
@@ -97,6 +121,22 @@ class ListBuilder {
   Noun list_;
   Noun* end_ = &list_;
 };
+
+// Applies `Operation` to each pair of limbs.
+template <typename Operation>
+Noun combine(Heap& heap, Noun a, Noun b) {
+  constexpr Operation operation;
+  if (both_direct(a, b)) return Noun::direct(operation(a.value(), b.value()));
+  const AtomView left(a);
+  const AtomView right(b);
+  const size_t common = std::min(left.size(), right.size());
+  const Limbs excess = (left.size() > common ? left : right).limbs().subspan(common);
+  constexpr bool keeps_excess = operation(1, 0) != 0;
+  const std::span<uint64_t> room = heap.begin_atom(common + (keeps_excess ? excess.size() : 0));
+  std::transform(left.data(), left.data() + common, right.data(), room.data(), operation);
+  if (keeps_excess) std::ranges::copy(excess, room.data() + common);
+  return heap.finish_atom(room);
+}
 
 // `atom` in pieces of `width` bits, least significant first. Requires width > 0.
 Noun split(Heap& heap, Noun atom, uint64_t width);

@@ -95,21 +95,6 @@ Noun reverse(Heap& heap, Bloq bloq, uint64_t count, Noun atom) {
   return result.finish();
 }
 
-template <typename Operation>
-Noun combine(Heap& heap, Noun a, Noun b) {
-  constexpr Operation operation;
-  if (both_direct(a, b)) return Noun::direct(operation(a.value(), b.value()));
-  const AtomView left(a);
-  const AtomView right(b);
-  const size_t common = std::min(left.size(), right.size());
-  const Limbs excess = (left.size() > common ? left : right).limbs().subspan(common);
-  constexpr bool keeps_excess = operation(1, 0) != 0;
-  const std::span<uint64_t> room = heap.begin_atom(common + (keeps_excess ? excess.size() : 0));
-  std::transform(left.data(), left.data() + common, right.data(), room.data(), operation);
-  if (keeps_excess) std::ranges::copy(excess, room.data() + common);
-  return heap.finish_atom(room);
-}
-
 constexpr std::string_view bites =
     "[0 0] [0 5] [3 0] [3 4660] [[0 3] 181] [[2 3] 11259375] [[3 2] 1311768467463790320] "
     "[6 340282366920938463463374607431768211451] [[0 67] 1000000000000000000000000000001]";
@@ -211,6 +196,14 @@ void add_measures(JetList& jets) {
     if (a.bits == endless) return JetResult::decline();
     return Noun::direct(a.bits - bit_count(slice(heap, b, 0, a.bits)));
   });
+
+  // How many blocks of the second size it takes to hold a bite.
+  jets.add("one/two/rig", two_arguments, "[3 0] [[3 5] 3] [[3 5] 0] [[0 16] 3] [[0 17] 3]",
+           [](Heap&, Any bite, Bloq b) -> JetResult {
+             if (bite.is_atom()) return Noun{};
+             if (!Bite::fits(bite) || Bite(bite).bits == endless) return JetResult::decline();
+             return Noun::direct((Bite(bite).bits + b.bits(1) - 1) / b.bits(1));
+           });
 
   jets.add("one/two/ctz", one_argument, words, [](Heap&, Atom a) {
     const AtomView view(a);

@@ -15,7 +15,8 @@ Jet& add_cache(JetList& jets, std::string_view label, Axes arguments, uint64_t c
                JetKind kind = JetKind::cache) {
   std::vector<uint64_t> axes = {peg(compiler, 59), peg(compiler, 6), peg(compiler, 2)};
   axes.insert(axes.end(), arguments);
-  return jets.add({.label = label, .axes = std::move(axes), .kind = kind, .is_costly = true});
+  return jets.add(
+      {.label = std::string(label), .axes = std::move(axes), .kind = kind, .is_costly = true});
 }
 
 void add_caches(JetList& jets) {
@@ -42,7 +43,11 @@ void add_virtualization(JetList& jets) {
 
   const auto add_hook = [&jets](std::string_view label, std::string_view hook,
                                 std::string_view probes) {
-    jets.add({.label = label, .axes = {6}, .kind = JetKind::hook, .hook = hook, .probes = probes});
+    jets.add({.label = std::string(label),
+              .axes = {6},
+              .kind = JetKind::hook,
+              .hook = hook,
+              .probes = std::string(probes)});
   };
   constexpr std::string_view traps = "[[[1 5] 0] 0 5] [[[4 0 3] 8] 0 9]";
   add_hook("one/two/tri/qua/mole", "mure", traps);

@@ -46,8 +46,10 @@ class JetList {
  public:
   template <typename Body>
   Jet& add(std::string_view label, Axes axes, std::string_view probes, Body /*body*/) {
-    return add(
-        {.label = label, .axes = axes, .run = adapt<Body>(&Body::operator()), .probes = probes});
+    return add({.label = std::string(label),
+                .axes = axes,
+                .run = adapt<Body>(&Body::operator()),
+                .probes = std::string(probes)});
   }
 
   template <typename Body>
@@ -81,5 +83,10 @@ void add_arithmetic(JetList& jets);
 void add_bits(JetList& jets);
 void add_nouns(JetList& jets);
 void add_compiler(JetList& jets);
+void add_text(JetList& jets);
+void add_hashes(JetList& jets);
+void add_ed25519(JetList& jets);
+void add_floats(JetList& jets);
+void add_rounding(JetList& jets);
 
 }  // namespace fief::jets

@@ -13,6 +13,11 @@ const std::vector<Jet>& all_jets() {
     jets::add_bits(list);
     jets::add_nouns(list);
     jets::add_compiler(list);
+    jets::add_text(list);
+    jets::add_hashes(list);
+    jets::add_ed25519(list);
+    jets::add_floats(list);
+    jets::add_rounding(list);
     std::vector<Jet> all = list.take();
     std::ranges::sort(all, {}, &Jet::label);
     return all;

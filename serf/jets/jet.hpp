@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -72,7 +73,7 @@ enum class Intrinsic : uint8_t {
 struct Jet {
   static constexpr size_t max_axes = 8;
 
-  std::string_view label;  // The names below the root: "one/add".
+  std::string label;  // The names below the root: "one/add".
   // Where its arguments are in the core. If one is absent, the Nock runs.
   std::vector<uint64_t> axes;
   JetKind kind = JetKind::function;
@@ -81,7 +82,7 @@ struct Jet {
   std::string_view hook = {};
   // Nouns in text, each a tuple of arguments on which the arm must agree with `run`. For a kind
   // that has no `run`, each tuple ends with the product that the arm must give.
-  std::string_view probes = {};
+  std::string probes = {};
   // Its Nock may take too long to probe, so it can also bind on the strength of its ancestors.
   bool is_costly = false;
   // Kelvins count down. Under an older one than this, ships have always run the Nock.

@@ -8,6 +8,7 @@
 #include "common/equal.hpp"
 #include "common/error.hpp"
 #include "common/mug.hpp"
+#include "serf/jets/binder.hpp"
 #include "serf/jets/clue.hpp"
 #include "serf/jets/cold_state.hpp"
 #include "serf/jets/evident.hpp"
@@ -56,7 +57,8 @@ const Jet* claimed_jet(const Registration& registration) {
 
 class Registry::Table final : private RootSet {
  public:
-  Table(Heap& heap, Options /*options*/) : RootSet(heap), heap_(heap) {}
+  Table(Heap& heap, const Registry& registry, Options options)
+      : RootSet(heap), heap_(heap), binder_(heap, registry, options) {}
   ~Table() override = default;
 
   [[nodiscard]] std::span<const Registration* const> with_battery(Noun battery) const {
@@ -91,11 +93,13 @@ class Registry::Table final : private RootSet {
     return parent != nullptr ? add_family(core.head(), *clue, parent, {}) : nullptr;
   }
 
+  Binder& binder() { return binder_; }
+
   void commit() { committed_ = entries_.size(); }
   void rollback() { truncate(committed_); }
   void watch(std::function<void(const Registration&)> listener) { listener_ = std::move(listener); }
 
-  [[nodiscard]] Noun save() const { return heap_.tuple(save_format, records(), 0); }
+  [[nodiscard]] Noun save() const { return heap_.tuple(save_format, records(), binder_.save()); }
 
   void load(Noun saved) {
     Noun format;
@@ -108,6 +112,7 @@ class Registry::Table final : private RootSet {
     for (; list.is_cell(); list = list.tail()) suffixes.push_back(list);
     truncate(0);
     for (size_t i = suffixes.size(); i-- > 0;) append(suffixes[i]);
+    binder_.load(verdicts);
     commit();
   }
 
@@ -208,6 +213,7 @@ class Registry::Table final : private RootSet {
 
     const Registration& added = entries_.emplace_back(Entry{std::move(made), list}).registration;
     peers_of(added.battery)->second.push_back(&added);
+    binder_.resize(entries_.size());
     if (listener_) listener_(added);
     return &added;
   }
@@ -221,6 +227,7 @@ class Registry::Table final : private RootSet {
       if (peers->second.empty()) by_mug_.erase(peers);
       entries_.pop_back();
     }
+    binder_.resize(entries_.size());
     committed_ = std::min(committed_, count);
     traced_ = std::min(traced_, count);
   }
@@ -247,6 +254,7 @@ class Registry::Table final : private RootSet {
   }
 
   Heap& heap_;
+  Binder binder_;
   std::deque<Entry> entries_;
   ByMug by_mug_;
   size_t committed_ = 0;
@@ -254,7 +262,8 @@ class Registry::Table final : private RootSet {
   std::function<void(const Registration&)> listener_;
 };
 
-Registry::Registry(Heap& heap, Options options) : table_(std::make_unique<Table>(heap, options)) {}
+Registry::Registry(Heap& heap, Options options)
+    : table_(std::make_unique<Table>(heap, *this, options)) {}
 Registry::~Registry() = default;
 
 const Registration* Registry::declare(Noun core, Noun clue) { return table_->declare(core, clue); }
@@ -266,8 +275,8 @@ std::span<const Registration* const> Registry::with_battery(Noun battery) const 
 const Registration* Registry::find(Noun core) const { return table_->find(core); }
 std::vector<const Registration*> Registry::all() const { return table_->all(); }
 
-const Jet* Registry::bind(const Registration& registration, Noun /*example*/) {
-  return registration.claimed;
+const Jet* Registry::bind(const Registration& registration, Noun example) {
+  return table_->binder().bind(registration, example);
 }
 
 void Registry::commit() { table_->commit(); }

@@ -1,0 +1,182 @@
+// Ed25519 keys, signatures and key exchange. The Hoon is too slow to probe on valid input, so the
+// probes are the oversized keys that it refuses at once.
+#include <openssl/evp.h>
+#include <sodium.h>
+
+#include <array>
+#include <memory>
+
+#include "common/error.hpp"
+#include "serf/jets/atoms.hpp"
+#include "serf/jets/define.hpp"
+#include "serf/jets/numbers.hpp"
+
+namespace fief::jets {
+namespace {
+
+using Key = std::array<uint8_t, 32>;
+// A secret key, a signature or a hash.
+using Pair = std::array<uint8_t, 64>;
+
+template <typename Bytes>
+std::optional<Bytes> to_bytes(Noun atom) {
+  Bytes bytes{};
+  const AtomView view(atom);
+  if (view.bytes().size() > bytes.size()) return std::nullopt;
+  std::ranges::copy(view.bytes(), bytes.begin());
+  return bytes;
+}
+
+Key reduce(std::span<const uint8_t> number) {
+  Pair wide{};
+  std::ranges::copy(number, wide.begin());
+  Key scalar;
+  crypto_core_ed25519_scalar_reduce(scalar.data(), wide.data());
+  return scalar;
+}
+
+Pair sha512(std::initializer_list<std::span<const uint8_t>> parts) {
+  crypto_hash_sha512_state state;
+  crypto_hash_sha512_init(&state);
+  for (const auto part : parts) crypto_hash_sha512_update(&state, part.data(), part.size());
+  Pair hash;
+  crypto_hash_sha512_final(&state, hash.data());
+  return hash;
+}
+
+Key times_base(const Key& scalar) {
+  Key point;
+  // It fails only to report that the point, which it still gives, is the identity.
+  std::ignore = crypto_scalarmult_ed25519_base_noclamp(point.data(), scalar.data());
+  return point;
+}
+
+struct Keys {
+  Key point;
+  Pair secret;  // A scalar, then the prefix for nonces.
+
+  [[nodiscard]] std::span<const uint8_t> scalar() const { return std::span(secret).first(32); }
+  [[nodiscard]] std::span<const uint8_t> prefix() const { return std::span(secret).last(32); }
+};
+
+std::optional<Keys> from_seed(Noun seed) {
+  const std::optional<Key> bytes = to_bytes<Key>(seed);
+  if (!bytes) return std::nullopt;
+  Keys keys{{}, sha512({*bytes})};
+  keys.secret[0] &= 0xf8;
+  keys.secret[31] = (keys.secret[31] & 0x3f) | 0x40;
+  keys.point = times_base(reduce(keys.scalar()));
+  return keys;
+}
+
+std::optional<Keys> from_parts(Noun point, Noun secret) {
+  const std::optional<Key> point_bytes = to_bytes<Key>(point);
+  const std::optional<Pair> secret_bytes = to_bytes<Pair>(secret);
+  if (!point_bytes || !secret_bytes) return std::nullopt;
+  return Keys{*point_bytes, *secret_bytes};
+}
+
+JetResult sign(Heap& heap, uint64_t length, Noun message, const std::optional<Keys>& keys) {
+  if (!keys) return JetResult::crash();
+  const PaddedBytes bytes(message, length);
+  const std::span text(bytes.data(), bytes.size());
+  const Key nonce = reduce(sha512({keys->prefix(), text}));
+  const Key commitment = times_base(nonce);
+  const Key challenge = reduce(sha512({commitment, keys->point, text}));
+  Key product;
+  crypto_core_ed25519_scalar_mul(product.data(), challenge.data(), reduce(keys->scalar()).data());
+  Pair signature;
+  std::ranges::copy(commitment, signature.begin());
+  crypto_core_ed25519_scalar_add(&signature[32], product.data(), nonce.data());
+  return from_bytes(heap, signature);
+}
+
+// Ships accept points of small order, as OpenSSL does and libsodium does not. They also accept an
+// unreduced scalar below 2^253.
+Noun verify(Noun signature_atom, uint64_t length, Noun message, Noun point_atom) {
+  std::optional<Pair> signature = to_bytes<Pair>(signature_atom);
+  const std::optional<Key> point = to_bytes<Key>(point_atom);
+  if (!signature || !point || signature->back() >= 0x20) return Noun::loobean(false);
+  const std::span<uint8_t> scalar = std::span(*signature).last(32);
+  std::ranges::copy(reduce(scalar), scalar.begin());
+
+  const PaddedBytes text(message, length);
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, point->data(), point->size()),
+      EVP_PKEY_free);
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
+                                                                        EVP_MD_CTX_free);
+  ensure(key && context &&
+             EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1,
+         "OpenSSL cannot check Ed25519 signatures");
+  return Noun::loobean(EVP_DigestVerify(context.get(), signature->data(), signature->size(),
+                                        text.data(), text.size()) == 1);
+}
+
+// X25519 with the peer's point moved to the Montgomery curve, as u = (1 + y) / (1 - y). Ships do
+// not check the point, so libsodium's conversion, which does, will not serve.
+JetResult shared_secret(Heap& heap, Noun peer, const std::optional<Keys>& own) {
+  if (!own || byte_count(peer) > sizeof(Key)) return JetResult::crash();
+  const mpz_class prime = (mpz_class(1) << 255) - 19;
+  const mpz_class y = to_integer(slice(heap, peer, 0, 255));
+  mpz_class inverse = 1 - y;
+  if (mpz_invert(inverse.get_mpz_t(), inverse.get_mpz_t(), prime.get_mpz_t()) == 0) return Noun{};
+  const PaddedBytes u(from_integer(heap, (1 + y) * inverse % prime), sizeof(Key));
+  Key secret;
+  // It refuses the points of small order, which all give 0.
+  if (crypto_scalarmult(secret.data(), own->secret.data(), u.data()) != 0) return Noun{};
+  return from_bytes(heap, secret);
+}
+
+}  // namespace
+
+void add_ed25519(JetList& jets) {
+  const auto add = [&jets](const std::string& name, Axes axes, const std::string& probes,
+                           auto body) {
+    jets.add("one/two/tri/qua/pen/hex/coed/ed/" + name, axes, probes, body).is_costly = true;
+  };
+  const std::string oversized = "'" + std::string(sizeof(Pair) + 1, 'a') + "'";
+
+  add("puck", one_argument, oversized, [](Heap& heap, Atom seed) -> JetResult {
+    const std::optional<Keys> keys = from_seed(seed);
+    return keys ? from_bytes(heap, keys->point) : JetResult::crash();
+  });
+  add("luck", one_argument, oversized, [](Heap& heap, Atom seed) -> JetResult {
+    const std::optional<Keys> keys = from_seed(seed);
+    if (!keys) return JetResult::crash();
+    return heap.cell(from_bytes(heap, keys->point), from_bytes(heap, keys->secret));
+  });
+
+  add("shar", two_arguments, "[1 " + oversized + "]",
+      [](Heap& heap, Atom peer, Atom seed) { return shared_secret(heap, peer, from_seed(seed)); });
+  add("slar", two_arguments, "[1 " + oversized + "]", [](Heap& heap, Atom peer, Atom secret) {
+    return shared_secret(heap, peer, from_parts({}, secret));
+  });
+
+  add("sign", two_arguments, "[1 " + oversized + "]", [](Heap& heap, Atom text, Atom seed) {
+    return sign(heap, byte_count(text), text, from_seed(seed));
+  });
+  add("sign-raw", three_arguments, "[1 1 " + oversized + "]",
+      [](Heap& heap, Atom text, Atom point, Atom secret) {
+        return sign(heap, byte_count(text), text, from_parts(point, secret));
+      });
+  add("sign-octs", {24, 25, 13}, "[1 1 " + oversized + "]",
+      [](Heap& heap, Count length, Atom text, Atom seed) {
+        return sign(heap, length.value, text, from_seed(seed));
+      });
+  add("sign-octs-raw", {24, 25, 26, 27}, "[1 1 1 " + oversized + "]",
+      [](Heap& heap, Count length, Atom text, Atom point, Atom secret) {
+        return sign(heap, length.value, text, from_parts(point, secret));
+      });
+
+  add("veri", three_arguments, "[" + oversized + " 1 1]",
+      [](Heap&, Atom signature, Atom text, Atom point) {
+        return verify(signature, byte_count(text), text, point);
+      });
+  add("veri-octs", {12, 52, 53, 27}, "[" + oversized + " 1 1 1]",
+      [](Heap&, Atom signature, Count length, Atom text, Atom point) {
+        return verify(signature, length.value, text, point);
+      });
+}
+
+}  // namespace fief::jets

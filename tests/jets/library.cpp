@@ -1,0 +1,109 @@
+#include "tests/jets/library.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "common/error.hpp"
+#include "common/file.hpp"
+#include "common/jam.hpp"
+#include "common/noun_text.hpp"
+
+namespace fief::test {
+namespace {
+
+Noun product(const NockResult& result) {
+  if (!result.ok()) throw Error("the library's Nock failed with " + untyped_text(result.mote));
+  return result.noun;
+}
+
+// Hoon for a core with this label: the names below its layer, innermost first.
+std::string source_for(std::string_view label) {
+  static const std::map<std::string, std::string, std::less<>> respelled = {
+      {"sha1", "sha-1l"}, {"leer", "to-wain:format"}, {"coed", "crypto"}, {"cofl", "fl"},
+      {"drg", "^drg"},
+  };
+  for (const std::string_view layer : {"one/", "two/", "tri/", "qua/", "pen/", "hex/"}) {
+    if (label.starts_with(layer)) label.remove_prefix(layer.size());
+  }
+  std::string source;
+  while (!label.empty()) {
+    const std::string_view name = label.substr(0, label.find('/'));
+    label.remove_prefix(std::min(name.size() + 1, label.size()));
+    const auto other = respelled.find(name);
+    if (!source.empty()) source.insert(0, ":");
+    source.insert(0, other != respelled.end() ? other->second : name);
+  }
+  return source;
+}
+
+}  // namespace
+
+Library::Library(const std::filesystem::path& pill, Registry::Options options)
+    : registry(heap, options) {
+  const Noun contents = cue(heap, read_file(pill));
+  if (contents.is_cell() && contents.head().is("ivory"_tas)) {
+    const Noun kernel = product(machine.nock(contents.tail(), parse_noun(heap, "[2 [0 3] 0 2]")));
+    wish_ = product(machine.pull(slot(kernel, 7).value(), 10));
+    ride_ = evaluate("ride");
+    return;
+  }
+  // [%pill name [loop bootstrap compiler-formula ...] ...]
+  const std::optional<Noun> formula = slot(contents, 118);
+  if (!formula) throw Error(pill.string() + " is neither an ivory pill nor a brass one");
+  subject_ = ride_ = product(machine.nock({}, *formula));
+  rebuild(to_text(slot(cue(heap, read_file(pill)), 238).value()).value());
+}
+
+Noun Library::compile(std::string_view hoon) {
+  return product(machine.slam(*ride_, heap.tuple(*type_, hoon)));
+}
+
+void Library::adopt(std::string_view hoon) {
+  const Noun compiled = compile(hoon);
+  type_ = compiled.head();
+  subject_ = product(machine.nock(*subject_, compiled.tail()));
+  machine.commit();
+}
+
+void Library::rebuild(std::string_view hoon_source) {
+  wish_ = Noun{};
+  type_ = "noun"_tas;
+  subject_ = Noun{};
+  adopt(hoon_source);
+  ride_ = *subject_;
+}
+
+void Library::add_zuse(const std::filesystem::path& folder) {
+  adopt("+>");
+  adopt(read_file(folder / "arvo.hoon"));
+  adopt("..part");
+  adopt(read_file(folder / "lull.hoon"));
+  adopt(read_file(folder / "zuse.hoon"));
+}
+
+Noun Library::evaluate(std::string_view hoon) {
+  if (wish_->is_cell()) return product(machine.slam(*wish_, heap.cord(hoon)));
+  const Noun formula = compile(hoon).tail();
+  return product(machine.nock(*subject_, formula));
+}
+
+Noun Library::example(const Jet& jet) {
+  // Its parent exists only while +nest runs, and only the batteries matter to a cache.
+  if (jet.kind == JetKind::nest_cache) {
+    const Noun nest = evaluate("nest:ut");
+    for (const Registration* dext : registry.all()) {
+      if (dext->claimed != &jet || dext->parent->parent != registry.find(nest)) continue;
+      return heap.tuple(dext->battery, dext->parent->battery, 0, nest);
+    }
+    return {};
+  }
+  try {
+    const Noun core = evaluate(source_for(jet.label));
+    const Registration* registration = registry.find(core);
+    return registration != nullptr && registration->claimed == &jet ? core : Noun{};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace fief::test
