@@ -19,6 +19,9 @@ class Console {
   virtual void slog(uint32_t priority, Noun tank) = 0;
   // A goof, [mote tang]: its stack trace, then "<source>: bail: %mote".
   virtual void trace(std::string_view source, Noun goof) = 0;
+  void trace_all(std::string_view source, Noun goofs) {
+    for (; goofs.is_cell(); goofs = goofs.tail()) trace(source, goofs.head());
+  }
   // How a long boot or replay is going. Each line supersedes the last; an empty one ends them.
   virtual void progress(std::string_view line) = 0;
 

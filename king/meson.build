@@ -1,14 +1,46 @@
 king_deps = [common_dep, dependency('libuv')]
 
+# The compiler does not see what the assembler includes. Reading the pill here has Meson run again
+# when it changes, and its hash then changes the compile command.
+fs = import('fs')
+starter_pill = meson.project_source_root() / 'pills' / 'starter.pill'
+fs.read(starter_pill, encoding: 'latin-1')
+starter_lib = static_library(
+  'starter',
+  'starter_pill.cpp',
+  cpp_args: [
+    '-DFIEF_STARTER_PILL="@0@"'.format(starter_pill),
+    '-DFIEF_STARTER_PILL_HASH=' + fs.hash(starter_pill, 'sha256'),
+  ],
+  include_directories: root_include,
+)
+
 king_lib = static_library(
   'king',
+  'boot.cpp',
+  'committer.cpp',
+  'daemon.cpp',
+  'drivers/alarm.cpp',
+  'drivers/control.cpp',
+  'drivers/control_connection.cpp',
+  'drivers/system.cpp',
   'drivers/terminal.cpp',
   'drivers/terminal_input.cpp',
   'drivers/terminal_keys.cpp',
   'drivers/terminal_screen.cpp',
   'drivers/terminal_text.cpp',
+  'event_log.cpp',
+  'king.cpp',
   'loop.cpp',
+  'pier.cpp',
+  'run.cpp',
+  'segment.cpp',
+  'send.cpp',
+  'serf_link.cpp',
+  'serf_process.cpp',
+  'socket_file.cpp',
+  'work_queue.cpp',
   dependencies: king_deps,
 )
 
-king_dep = declare_dependency(link_with: king_lib, dependencies: king_deps)
+king_dep = declare_dependency(link_with: [king_lib, starter_lib], dependencies: king_deps)

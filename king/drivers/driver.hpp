@@ -62,6 +62,8 @@ class Driver {
   virtual void interrupt() {}
   // The ship is shutting down and ignores new requests. Effects and callbacks may still come.
   virtual void stop() {}
+  // Whether output is still on its way. The king waits a moment for it before it exits.
+  [[nodiscard]] virtual bool has_unsent_output() const { return false; }
 };
 
 }  // namespace fief

@@ -1,0 +1,222 @@
+#include "king/drivers/control.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "king/boot.hpp"
+#include "king/descriptors.hpp"
+#include "king/drivers/control_connection.hpp"
+#include "king/socket_file.hpp"
+
+namespace fief {
+namespace {
+
+constexpr size_t max_connections = 512;
+
+// A request that awaits its reply. It may outlast its connection.
+struct Pending {
+  uint32_t connection;
+  uint32_t ticket;
+};
+
+bool is_path(Noun noun) {
+  while (noun.is_cell() && noun.head().is_atom()) noun = noun.tail();
+  return noun.is_zero();
+}
+
+uint32_t parse_number(Noun knot) {
+  const std::string text = to_text(knot).value_or("");
+  uint32_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+class ControlDriver final : public Driver {
+ public:
+  ControlDriver(Loop& loop, Heap& heap, std::filesystem::path pier, Noun ship_name)
+      : loop_(loop), heap_(heap), pier_(std::move(pier)), ship_name_(heap, ship_name) {}
+
+  ~ControlDriver() override { stop_listening(); }
+
+  void start(Ship& ship) override {
+    ship_ = &ship;
+    // This runs ahead of every request, so none has to be held back for it.
+    ship.plan(heap_.tuple(heap_.tuple("k", "khan", instance_, 0), "born", 0),
+              [this](std::optional<Noun> goofs) { lacks_khan_ = goofs.has_value(); });
+
+    const File socket = bind_control_socket(pier_);
+    listener_.emplace(this);
+    uv_pipe_init(loop_.get(), listener_->raw(), 0);
+    check_uv(uv_pipe_open(listener_->raw(), copy_descriptor(socket)),
+             "cannot open the control socket");
+    const auto on_connection = [](uv_stream_t* raw, int status) {
+      if (status == 0) Listener::enter(raw, [raw](ControlDriver* self) { self->accept(raw); });
+    };
+    check_uv(uv_listen(reinterpret_cast<uv_stream_t*>(listener_->raw()), SOMAXCONN, on_connection),
+             "cannot listen on the control socket");
+  }
+
+  // A thread's result comes back on the wire that `run_thread` made.
+  bool apply(const Effect& effect) override {
+    Noun khan, instance, connection, ticket, end;
+    if (!effect.tag.is("avow"_tas) ||
+        !unpack(effect.wire, khan, instance, connection, ticket, end) || !khan.is("khan"_tas) ||
+        to_text(instance) != instance_) {
+      return false;
+    }
+    settle({parse_number(connection), parse_number(ticket)}, heap_.cell(effect.tag, effect.data));
+    return true;
+  }
+
+  // Connections take turns at going first, so that a flood from one cannot starve the others.
+  void resume() override {
+    auto next = connections_.upper_bound(last_resumed_);
+    for (size_t left = connections_.size(); left > 0 && !ship_->is_backed_up(); --left, ++next) {
+      if (next == connections_.end()) next = connections_.begin();
+      last_resumed_ = next->first;
+      next->second.pump();
+    }
+  }
+
+  void stop() override {
+    stop_listening();
+    for (auto& [number, connection] : connections_) connection.stop_taking();
+  }
+
+  [[nodiscard]] bool has_unsent_output() const override {
+    return std::ranges::any_of(connections_, [](auto& each) { return each.second.has_backlog(); });
+  }
+
+ private:
+  using Listener = Handle<uv_pipe_t, ControlDriver*>;
+
+  void stop_listening() {
+    if (listener_) unlink(control_socket_path(pier_).c_str());
+    listener_.reset();
+  }
+
+  void accept(uv_stream_t* listener) {
+    if (connections_.size() >= max_connections) {
+      // A client that left while its thread ran looks like one that is still waiting.
+      const auto oldest =
+          std::ranges::find_if(connections_, [](auto& each) { return each.second.has_ended(); });
+      if (oldest != connections_.end()) connections_.erase(oldest);
+    }
+    const uint32_t number = ++connection_count_;
+    ControlConnection::Callbacks callbacks{
+        [this, number](ControlConnection& from, Noun request) { serve(from, number, request); },
+        [this, number] { connections_.erase(number); }};
+    auto& connection =
+        connections_.try_emplace(number, loop_, heap_, *ship_, listener, std::move(callbacks))
+            .first->second;
+    if (connections_.size() > max_connections) connection.refuse({-9, "too-many-connections"});
+    connection.pump();
+  }
+
+  void serve(ControlConnection& from, uint32_t number, Noun request) {
+    Noun id, tag, body;
+    if (!unpack(request, id, tag, body) || id.is_cell()) return from.refuse({-2, "jar-bad"});
+    const auto defer = [&] { return Pending{number, from.defer(id)}; };
+
+    if (tag.is("ovum"_tas)) {
+      Noun vane, wire, card;
+      if (!unpack(body, vane, wire, card) || vane.is_cell() || !is_path(wire)) {
+        return from.refuse({-6, "ovum-bad"});
+      }
+      inject(defer(), heap_.cell(heap_.cell(vane, wire), card));
+    } else if (tag.is("peek"_tas)) {
+      ship_->peek(body, [this, pending = defer()](Noun answer) {
+        settle(pending, heap_.cell("peek"_tas, answer));
+      });
+    } else if (tag.is("peel"_tas)) {
+      peel(defer(), body);
+    } else if (tag.is("fyrd"_tas)) {
+      if (lacks_khan_) return from.refuse({-8, "khan-miss"});
+      run_thread(defer(), request.tail());
+    } else if (tag.is("urth"_tas)) {
+      // Options may follow %meld. Protocol 1 has no place for them.
+      const Noun way = body.is_cell() && body.head().is("meld"_tas) ? body.head() : body;
+      if (!way.is("pack"_tas) && !way.is("meld"_tas)) return from.refuse({-7, "urth-bad"});
+      ship_->compact(way);
+      from.reply(id, Noun::loobean(true));
+    } else {
+      from.refuse({-3, "tag-unknown"});
+    }
+  }
+
+  void settle(Pending pending, Noun body) {
+    const auto found = connections_.find(pending.connection);
+    if (found != connections_.end()) found->second.settle(pending.ticket, body);
+  }
+
+  void inject(Pending pending, Noun ovum) {
+    ship_->plan(ovum, [this, pending](std::optional<Noun> goofs) {
+      settle(pending, goofs ? heap_.cell("bail"_tas, *goofs) : heap_.cell("news"_tas, "done"_tas));
+    });
+  }
+
+  void run_thread(Pending pending, Noun card) {
+    const Noun wire = heap_.tuple("k", "khan", instance_, std::to_string(pending.connection),
+                                  std::to_string(pending.ticket), 0);
+    ship_->plan(heap_.cell(wire, card), [this, pending](std::optional<Noun> goofs) {
+      if (goofs) settle(pending, heap_.cell("bail"_tas, *goofs));
+    });
+  }
+
+  void peel(Pending pending, Noun path) {
+    const Noun name = path.is_cell() && path.tail().is_zero() ? path.head() : Noun();
+    if (name.is("mass"_tas) || name.is("quic"_tas)) {
+      const Noun topic = name.is("mass"_tas) ? "quac"_tas : name;
+      return ship_->quiz(topic, [this, pending, topic](Noun report) {
+        settle(pending, heap_.tuple("peel", topic, report));
+      });
+    }
+    const auto value = runtime_fact(name);
+    settle(pending, value ? heap_.tuple(0, *value) : Noun());
+  }
+
+  std::optional<Noun> runtime_fact(Noun name) {
+    if (name.is("live"_tas)) return Noun::loobean(ship_->is_live());
+    if (name.is("khan"_tas)) return Noun::loobean(ship_->is_live() && !lacks_khan_);
+    if (name.is("v"_tas)) return heap_.cord(FIEF_VERSION);
+    if (name.is("who"_tas)) return *ship_name_;
+    if (name.is("info"_tas)) {
+      const auto leaf = [&](const char* label, auto value) { return heap_.tuple(label, 0, value); };
+      const Noun lord = heap_.tuple("lord", 1, leaf("live", Noun::loobean(ship_->is_live())),
+                                    leaf("event", ship_->last_event()), 0);
+      const Noun conn = heap_.tuple("conn", 1, leaf("connections", connections_.size()), 0);
+      return heap_.tuple("pier", 1, lord, conn, 0);
+    }
+    if (!name.is("help"_tas)) return std::nullopt;
+    Noun paths;
+    for (const char* known : {"who", "v", "quic", "mass", "live", "khan", "info", "help"}) {
+      paths = heap_.cell(heap_.tuple(known, 0), paths);
+    }
+    return paths;
+  }
+
+  Loop& loop_;
+  Heap& heap_;
+  std::filesystem::path pier_;
+  Root ship_name_;
+  std::string instance_ = instance_knot();
+  Ship* ship_ = nullptr;
+  bool lacks_khan_ = false;
+  std::optional<Listener> listener_;
+  std::map<uint32_t, ControlConnection> connections_;
+  uint32_t connection_count_ = 0;
+  uint32_t last_resumed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_control_driver(Loop& loop, Heap& heap, std::filesystem::path pier,
+                                            Noun ship_name) {
+  return std::make_unique<ControlDriver>(loop, heap, std::move(pier), ship_name);
+}
+
+}  // namespace fief

@@ -1,0 +1,92 @@
+#include "king/drivers/control_connection.hpp"
+
+#include "common/error.hpp"
+#include "common/jam.hpp"
+
+namespace fief {
+namespace {
+
+constexpr size_t max_request_bytes = size_t{256} << 20;
+constexpr size_t max_deferred_requests = 256;
+constexpr size_t max_backlog_bytes = size_t{4} << 20;
+
+}  // namespace
+
+ControlConnection::ControlConnection(Loop& loop, Heap& heap, const Ship& ship,
+                                     uv_stream_t* listener, Callbacks callbacks)
+    : heap_(heap),
+      ship_(ship),
+      callbacks_(std::move(callbacks)),
+      stream_(loop, listener,
+              {[this](std::string_view bytes) {
+                 frames_.feed(bytes);
+                 pump();
+               },
+               [this](int status) { on_end(status); }, [this] { on_drained(); }}),
+      frames_(max_request_bytes) {}
+
+bool ControlConnection::has_room() const {
+  return is_taking_ && !ship_.is_backed_up() && deferred_ids_.size() < max_deferred_requests &&
+         stream_.backlog() < max_backlog_bytes;
+}
+
+void ControlConnection::pump() {
+  while (has_room()) {
+    const auto request = next_request();
+    if (!request) break;
+    callbacks_.on_request(*this, *request);
+  }
+  // So input is read, and its end is seen, only once every whole frame has been taken.
+  stream_.set_reading(has_room());
+}
+
+std::optional<Noun> ControlConnection::next_request() {
+  std::optional<std::string_view> frame;
+  try {
+    frame = frames_.next();
+  } catch (const Error&) {
+    refuse({-1, "newt-decode"});
+  }
+  if (!frame) return std::nullopt;
+  const auto request = try_cue(heap_, *frame);
+  if (!request) refuse({-1, "cue-none"});
+  return request;
+}
+
+void ControlConnection::stop_taking() {
+  is_taking_ = false;
+  stream_.set_reading(false);
+}
+
+void ControlConnection::refuse(Refusal refusal) {
+  reply(Noun(), heap_.tuple("bail", static_cast<uint32_t>(refusal.code), refusal.name));
+  stop_taking();
+}
+
+uint32_t ControlConnection::defer(Noun id) {
+  deferred_ids_.try_emplace(deferred_ids_.end(), ++ticket_count_, heap_, id);
+  return ticket_count_;
+}
+
+void ControlConnection::settle(uint32_t ticket, Noun body) {
+  const auto found = deferred_ids_.find(ticket);
+  if (found == deferred_ids_.end()) return;
+  reply(*found->second, body);
+  deferred_ids_.erase(found);
+}
+
+void ControlConnection::on_end(int status) {
+  if (status != UV_EOF) return Callback(callbacks_.on_finished)();
+  has_ended_ = true;
+  if (frames_.has_bytes()) refuse({-1, "newt-decode"});
+  stop_taking();
+  if (!has_backlog()) on_drained();
+}
+
+void ControlConnection::on_drained() {
+  if (is_taking_) return pump();
+  // The call destroys this connection, so it is made on a copy.
+  if (deferred_ids_.empty() && !has_backlog()) Callback(callbacks_.on_finished)();
+}
+
+}  // namespace fief

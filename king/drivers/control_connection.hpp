@@ -1,0 +1,67 @@
+// One client of the control socket: its frames, its flow control, and when it closes.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/newt.hpp"
+#include "king/drivers/driver.hpp"
+#include "king/loop.hpp"
+
+namespace fief {
+
+// Sent as [0 %bail code name]. The codes are Vere's.
+struct Refusal {
+  int32_t code;
+  std::string_view name;
+};
+
+class ControlConnection {
+ public:
+  struct Callbacks {
+    std::function<void(ControlConnection& connection, Noun request)> on_request;
+    // Nothing more can happen, and the owner should destroy the connection. Comes from the loop.
+    Callback on_finished;
+  };
+
+  ControlConnection(Loop& loop, Heap& heap, const Ship& ship, uv_stream_t* listener,
+                    Callbacks callbacks);
+
+  // Takes as many requests as the ship and the client have room for.
+  void pump();
+  // Takes no more requests. Those already taken are still answered.
+  void stop_taking();
+  // The same, and tells the client why.
+  void refuse(Refusal refusal);
+
+  void reply(Noun id, Noun body) { append_frame(stream_.outbox(), heap_.cell(id, body)); }
+  // Keeps a request's id under a new ticket, and the connection open, until `settle`.
+  uint32_t defer(Noun id);
+  // Does nothing for a ticket that is not outstanding.
+  void settle(uint32_t ticket, Noun body);
+
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  [[nodiscard]] bool has_backlog() const { return stream_.backlog() != 0; }
+
+ private:
+  [[nodiscard]] bool has_room() const;
+  std::optional<Noun> next_request();
+  void on_end(int status);
+  void on_drained();
+
+  Heap& heap_;
+  const Ship& ship_;
+  Callbacks callbacks_;
+  Stream stream_;
+  FrameReader frames_;
+  std::map<uint32_t, Root> deferred_ids_;
+  uint32_t ticket_count_ = 0;
+  bool is_taking_ = true;
+  bool has_ended_ = false;  // The client will send no more.
+};
+
+}  // namespace fief

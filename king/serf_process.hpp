@@ -1,0 +1,60 @@
+// One run of a serf executable, and the pipes to it.
+//
+// The serf has a session of its own, so it gets only the signals that the king passes on. It never
+// outlives this object, nor a king that is killed.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/file.hpp"
+#include "common/newt.hpp"
+#include "common/protocol.hpp"
+#include "king/loop.hpp"
+
+namespace fief {
+
+struct SerfExit {
+  int64_t status;
+  int signal;  // 0 unless one ended the process.
+
+  // "exited with status 1", or "was killed (Segmentation fault)".
+  [[nodiscard]] std::string describe() const;
+};
+
+class SerfProcess {
+ public:
+  // None of these may destroy the process.
+  struct Callbacks {
+    std::function<void(std::string_view jammed)> on_plea;
+    std::function<void(std::string_view line)> on_text;  // From its standard error.
+  };
+
+  SerfProcess(Loop& loop, const std::filesystem::path& executable, const SerfArguments& arguments,
+              Callbacks callbacks);
+  ~SerfProcess();
+
+  void send(std::string_view jammed) { append_frame(writs_->outbox(), jammed); }
+  void interrupt();
+  // Nothing until the process has ended and all that it wrote has been passed on.
+  [[nodiscard]] std::optional<SerfExit> exit() const;
+
+ private:
+  void on_pleas(std::string_view bytes);
+  void on_errors(std::string_view bytes);
+
+  Callbacks callbacks_;
+  std::optional<Handle<uv_process_t, SerfProcess*>> process_;
+  File lifeline_;  // When this closes, the system kills the serf.
+  std::optional<Stream> writs_;
+  std::optional<Stream> pleas_;
+  std::optional<Stream> errors_;
+  FrameReader frames_;
+  std::string line_;
+  std::optional<SerfExit> exit_;
+};
+
+}  // namespace fief

@@ -1,0 +1,50 @@
+#include "king/socket_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/error.hpp"
+
+namespace fief {
+namespace {
+
+// A new socket, to which `attach` (bind or connect) has given the address.
+File open_socket(const std::filesystem::path& path, decltype(connect) attach,
+                 const std::string& failure) {
+  File folder = File::adopt(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC), path);
+  if (!folder.is_open()) throw_system_error(failure);
+  sockaddr_un address{AF_UNIX, {}};
+  fmt::format_to(&address.sun_path[0], "/proc/self/fd/{}/{}", folder.descriptor(),
+                 path.filename().string());
+  File file = File::adopt(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), path);
+  if (!file.is_open() || fchmod(file.descriptor(), S_IRUSR | S_IWUSR) != 0 ||
+      attach(file.descriptor(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
+    throw_system_error(failure);
+  }
+  return file;
+}
+
+}  // namespace
+
+std::filesystem::path control_socket_path(const std::filesystem::path& pier) {
+  return pier / ".urb" / "conn.sock";
+}
+
+File bind_control_socket(const std::filesystem::path& pier) {
+  const auto path = control_socket_path(pier);
+  create_directories_durably(path.parent_path());
+  unlink(path.c_str());
+  return open_socket(path, bind, "cannot listen at " + path.string());
+}
+
+File connect_to_control_socket(const std::filesystem::path& pier) {
+  const auto path = control_socket_path(pier);
+  return open_socket(path, connect,
+                     fmt::format("no ship is running at {}: {}", pier.string(), path.string()));
+}
+
+}  // namespace fief

@@ -1,0 +1,20 @@
+// The control socket's place in a pier, for its server and its clients.
+//
+// A socket's address holds about 100 bytes. Both ends go through a descriptor of the folder, so a
+// pier's path may be of any length.
+#pragma once
+
+#include <filesystem>
+
+#include "common/file.hpp"
+
+namespace fief {
+
+std::filesystem::path control_socket_path(const std::filesystem::path& pier);
+
+// Replaces any old socket, so the caller must hold the pier's lock. Only its owner may connect.
+File bind_control_socket(const std::filesystem::path& pier);
+// A blocking connection.
+File connect_to_control_socket(const std::filesystem::path& pier);
+
+}  // namespace fief
