@@ -8,7 +8,6 @@ namespace fief {
 namespace {
 
 constexpr size_t space_bytes = size_t{256} << 30;
-constexpr size_t huge_page_bytes = size_t{2} << 20;
 constexpr size_t middle_per_nursery = 8;
 constexpr size_t old_per_nursery = 16;
 // Nouns made between two collections may overflow the nursery by this much.
@@ -104,7 +103,9 @@ void Heap::collect() {
 
 void Heap::collect(Depth depth) {
   ++collection_count_;
-  const std::byte* const boundaries[] = {nursery_, middle_.begin, region_.begin(), nullptr};
+  // The first page is left out, since its addresses serve as words that are not nouns.
+  const auto* everything = std::bit_cast<const std::byte*>(uintptr_t{4096});
+  const std::byte* const boundaries[] = {nursery_, middle_.begin, region_.begin(), everything};
   Space& target = depth == Depth::nursery ? middle_ : depth == Depth::middle ? old_ : spare_;
   Collector collector(depth, boundaries[static_cast<size_t>(depth)], target.top);
   for (RootSet* set = roots_; set != nullptr; set = set->next_) set->trace(collector);

@@ -5,6 +5,8 @@
 
 namespace fief {
 
+constexpr size_t huge_page_bytes = size_t{2} << 20;
+
 class Region {
  public:
   explicit Region(size_t size);

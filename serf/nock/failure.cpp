@@ -1,0 +1,113 @@
+#include "serf/nock/failure.hpp"
+
+#include "common/work_stack.hpp"
+
+namespace fief {
+namespace {
+
+// What +mook keeps at each end of a trace.
+constexpr size_t end_size = 512;
+// A longer trace counts as running out of memory.
+constexpr size_t max_trace_size = size_t{1} << 25;
+
+}  // namespace
+
+Noun build_clue(Heap& heap, const TraceFrame& owed, const Site& site, const Noun* frame) {
+  const Code& code = *site.code;
+  WorkStack<Noun> parts;
+  for (const int32_t step : std::span(code.clue_steps).subspan(owed.first_step, owed.step_count)) {
+    if (step == TraceFrame::cons_step) {
+      const Noun tail = parts.pop();
+      parts.top() = heap.cell(parts.top(), tail);
+    } else if (ir::is_constant(step)) {
+      parts.push(code.constants[~step]);
+    } else {
+      parts.push(frame[code.locations[site.first_location + step]]);
+    }
+  }
+  return parts.pop();
+}
+
+Noun Failure::bail(Noun mote) {
+  mote_ = mote;
+  blocked_path_.reset();
+  minks_to_pass_ = 0;
+  is_sealed_ = false;
+  trace_.clear();
+  return failed;
+}
+
+Noun Failure::crash(Noun tag, Noun clue) {
+  crash();
+  trace_.push_back(heap_.cell(tag, clue));
+  return failed;
+}
+
+Noun Failure::block(Noun path) {
+  crash();
+  blocked_path_ = path;
+  is_sealed_ = true;
+  return failed;
+}
+
+void Failure::build(const Owed& owed) {
+  const TraceFrame& frame = owed.site->code->frames[owed.index];
+  trace_.push_back(heap_.cell(frame.tag, build_clue(heap_, frame, *owed.site, owed.frame)));
+}
+
+// Adds a frame and its parents.
+void Failure::add(const Owed& innermost) {
+  const std::vector<TraceFrame>& frames = innermost.site->code->frames;
+  for (Owed owed = innermost; owed.index != TraceFrame::none;
+       owed.index = frames[owed.index].parent) {
+    if (frames[owed.index].tag.is_zero()) continue;
+    if (!is_abridged_ || trace_.size() <= end_size) {
+      build(owed);
+      continue;
+    }
+    latest_.push_back(owed);
+    if (latest_.size() > end_size) latest_.pop_front();
+  }
+}
+
+void Failure::unwind(Engine& engine, bool is_under_mink) {
+  if (is_sealed_) return;
+  is_abridged_ = !is_under_mink || !mote_.is("exit"_tas);
+  engine.walk(Engine::Frames::innermost_run, [this](const Site& site, const Noun* frame) {
+    const int32_t loop_frame = site.code->loop_frame;
+    uint64_t turns = loop_frame == TraceFrame::none ? 0 : frame[Code::count_location].word();
+    if (!is_abridged_ && trace_.size() + turns > max_trace_size) {
+      mote_ = "meme"_tas;
+      is_abridged_ = true;
+    }
+    add({&site, frame, site.frame});
+    if (is_abridged_) turns = std::min(turns, 2 * end_size + 1);
+    for (; turns > 0; --turns) add({&site, frame, loop_frame});
+  });
+  for (; !latest_.empty(); latest_.pop_front()) build(latest_.front());
+}
+
+void Failure::leave_scry_gate() {
+  if (!mote_.is("exit"_tas)) return;
+  ++minks_to_pass_;
+  is_sealed_ = true;
+}
+
+Noun Failure::catch_as_tone() {
+  if (!mote_.is("exit"_tas)) return failed;
+  if (minks_to_pass_ > 0) {
+    --minks_to_pass_;
+    return failed;
+  }
+  return blocked_path_ ? heap_.tuple(1, *blocked_path_) : heap_.tuple(2, heap_.list(trace_));
+}
+
+Noun Failure::take_abridged_trace() {
+  if (trace_.size() > 2 * end_size) {
+    trace_.erase(trace_.begin() + end_size, trace_.end() - end_size);
+    trace_[end_size - 1] = heap_.tuple("lose", "[frames skipped]");
+  }
+  return heap_.list(std::exchange(trace_, {}));
+}
+
+}  // namespace fief

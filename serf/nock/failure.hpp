@@ -1,0 +1,61 @@
+// A computation's failure, on its way out to whatever catches it.
+//
+// This is the one route for a crash: a service records it here and gives `failed`; the back end
+// shows its frames to `unwind` and returns `failed` from its run; and so on outwards.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "common/heap.hpp"
+#include "serf/nock/engine.hpp"
+
+namespace fief {
+
+// The clue of one of the site's trace frames.
+Noun build_clue(Heap& heap, const TraceFrame& owed, const Site& site, const Noun* frame);
+
+// Nothing collects between a failure and its catching, so these nouns need no roots.
+class Failure {
+ public:
+  explicit Failure(Heap& heap) : heap_(heap) {}
+
+  // Each starts a failure, and gives `failed`.
+  Noun bail(Noun mote);
+  Noun crash() { return bail("exit"_tas); }
+  Noun crash(Noun tag, Noun clue);
+  Noun block(Noun path);
+
+  // Adds the frames of the innermost run. A trace that Nock will not see keeps only its ends.
+  void unwind(Engine& engine, bool is_under_mink);
+  // A scry gate runs outside the +mink that called it, so that one must not catch its failure.
+  void leave_scry_gate();
+  // The tone that a +mink gives for this, or `failed` if it passes it on.
+  Noun catch_as_tone();
+
+  [[nodiscard]] Noun mote() const { return mote_; }
+  Noun take_abridged_trace();
+
+ private:
+  struct Owed {
+    const Site* site;
+    const Noun* frame;
+    int32_t index;
+  };
+
+  void add(const Owed& owed);
+  void build(const Owed& owed);
+
+  Heap& heap_;
+  Noun mote_;
+  std::optional<Noun> blocked_path_;
+  size_t minks_to_pass_ = 0;
+  // Vere reports only a crashed scry gate's own frames, and traces reach the kernel's state.
+  bool is_sealed_ = false;
+  bool is_abridged_ = false;
+  std::vector<Noun> trace_;
+  std::deque<Owed> latest_;
+};
+
+}  // namespace fief

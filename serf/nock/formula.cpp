@@ -1,0 +1,271 @@
+#include "serf/nock/formula.hpp"
+
+#include <algorithm>
+#include <bit>
+
+// The recursion in this file is bounded by small budgets, not by the depth of the noun.
+
+namespace fief {
+
+using Kind = Formula::Kind;
+
+Formula::Formula(Noun noun) {
+  if (noun.is_atom()) return;
+  if (noun.head().is_cell()) {
+    unpack(noun, first, second);
+    kind = Kind::cons;
+    return;
+  }
+  if (!noun.head().is_direct() || noun.head().value() > static_cast<uint64_t>(Kind::scry)) return;
+  auto found = static_cast<Kind>(noun.head().value());
+  const Noun rest = noun.tail();
+  bool is_whole = true;
+  switch (found) {
+    case Kind::slot:
+      axis = rest;
+      is_whole = axis.is_atom() && !axis.is_zero();
+      break;
+    case Kind::constant:
+    case Kind::is_cell:
+    case Kind::increment:
+      first = rest;
+      break;
+    case Kind::choose:
+      is_whole = unpack(rest, first, second, third);
+      break;
+    case Kind::call:
+      is_whole = unpack(rest, axis, first) && axis.is_atom();
+      break;
+    case Kind::edit:
+      is_whole = unpack(rest, first, second) && unpack(first, axis, first) && axis.is_atom() &&
+                 !axis.is_zero();
+      break;
+    case Kind::hint:
+      is_whole = unpack(rest, tag, second);
+      if (!unpack(tag, tag, first)) found = Kind::static_hint;
+      break;
+    default:
+      is_whole = unpack(rest, first, second);
+  }
+  if (is_whole) kind = found;
+}
+
+bool is_trace_tag(Noun tag) {
+  return tag.is("spot"_tas) || tag.is("mean"_tas) || tag.is("hunk"_tas) || tag.is("lose"_tas);
+}
+
+std::optional<Noun> constant_product(Noun formula) {
+  for (Formula part(formula);; part = Formula(part.second)) {
+    if (part.kind == Kind::constant) return part.first;
+    if (part.kind != Kind::hint || !is_trace_tag(part.tag) ||
+        Formula(part.first).kind != Kind::constant) {
+      return std::nullopt;
+    }
+  }
+}
+
+namespace {
+
+// Calls `visit` on each formula that `formula` holds directly, until one gives false.
+template <typename Visit>
+bool all_parts(const Formula& formula, Visit visit) {
+  switch (formula.kind) {
+    case Kind::slot:
+    case Kind::constant:
+    case Kind::crash:
+      return true;
+    case Kind::is_cell:
+    case Kind::increment:
+    case Kind::call:
+      return visit(formula.first);
+    case Kind::static_hint:
+      return visit(formula.second);
+    case Kind::choose:
+      return visit(formula.first) && visit(formula.second) && visit(formula.third);
+    default:
+      return visit(formula.first) && visit(formula.second);
+  }
+}
+
+struct CodeCheck {
+  bool passes(Noun noun) {
+    if (budget == 0) return true;
+    --budget;
+    const Formula formula(noun);
+    if (formula.kind == Kind::crash) return noun.is_cell() && noun.head().is_zero();
+    has_work |= formula.kind > Kind::constant && formula.kind != Kind::cons;
+    return all_parts(formula, [this](Noun part) { return passes(part); });
+  }
+
+  int budget = 24;
+  bool has_work = false;
+};
+
+}  // namespace
+
+bool looks_like_battery(Noun noun) {
+  // A core starts like a battery, but its last tail is no formula.
+  Noun last = noun;
+  for (int depth = 0; Formula(last).kind == Kind::cons; ++depth) {
+    if (depth == 32) return false;
+    last = last.tail();
+  }
+  CodeCheck check;
+  return CodeCheck().passes(last) && check.passes(noun) && check.has_work;
+}
+
+uint64_t peg(uint64_t outer, uint64_t inner) {
+  if (outer == 0 || inner == 0) return 0;
+  const auto depth = std::bit_width(inner) - 1;
+  if (std::bit_width(outer) + depth > 63) return 0;
+  return outer << depth | (inner ^ uint64_t{1} << depth);
+}
+
+uint64_t axis_within(uint64_t outer, uint64_t axis) {
+  if (outer == 0 || axis < outer) return 0;
+  const auto depth = std::bit_width(axis) - std::bit_width(outer);
+  if (axis >> depth != outer) return 0;
+  const uint64_t top = uint64_t{1} << depth;
+  return top | (axis & (top - 1));
+}
+
+namespace {
+
+// A noun made by pushing values onto a part of the original subject.
+struct Origin {
+  uint64_t axis = 0;  // 0 if the noun is something else.
+  uint64_t pushes = 0;
+
+  [[nodiscard]] Origin part(Noun at) const {
+    if (!at.is_direct()) return {};
+    uint64_t rest = at.value();
+    uint64_t left = pushes;
+    for (; left > 0 && rest > 1; --left) rest = axis_within(3, rest);
+    return left > 0 ? Origin{rest == 1 ? axis : 0, left} : Origin{peg(axis, rest), 0};
+  }
+  [[nodiscard]] bool is_plain() const { return axis != 0 && pushes == 0; }
+};
+
+class Survey {
+ public:
+  explicit Survey(FormulaFacts& facts) : facts_(facts) {}
+
+  Origin walk(Noun noun, Origin subject) {
+    if (budget_ == 0) {
+      facts_.size = initial_budget;
+      return {};
+    }
+    --budget_;
+    const Formula formula(noun);
+    switch (formula.kind) {
+      case Kind::slot:
+        return note(facts_.reads, subject.part(formula.axis));
+      case Kind::constant:
+        return {};
+      case Kind::compose:
+        return walk(formula.second, walk(formula.first, subject));
+      case Kind::push:
+        walk(formula.first, subject);
+        return walk(formula.second, {subject.axis, subject.pushes + 1});
+      case Kind::call: {
+        const Origin core = walk(formula.first, subject);
+        facts_.calls_own_core |= core.is_plain() && core.axis == 1;
+        facts_.size += 2;
+        return {};
+      }
+      case Kind::edit: {
+        const Origin target = walk(formula.second, subject);
+        walk(formula.first, subject);
+        note(facts_.edits, target.part(formula.axis));
+        return target;
+      }
+      case Kind::hint:
+        facts_.has_fast_hint |= formula.tag.is("fast"_tas);
+        if (formula.tag.is("memo"_tas)) facts_.size += 8;
+        if (!is_trace_tag(formula.tag)) walk(formula.first, subject);
+        [[fallthrough]];
+      case Kind::static_hint:
+        return walk(formula.second, subject);
+      default:
+        ++facts_.size;
+        all_parts(formula, [&](Noun part) {
+          walk(part, subject);
+          return true;
+        });
+        return {};
+    }
+  }
+
+ private:
+  static constexpr size_t initial_budget = 2000;
+
+  static Origin note(std::vector<uint64_t>& axes, Origin origin) {
+    if (origin.is_plain() && std::find(axes.begin(), axes.end(), origin.axis) == axes.end()) {
+      axes.push_back(origin.axis);
+    }
+    return origin;
+  }
+
+  FormulaFacts& facts_;
+  size_t budget_ = initial_budget;
+};
+
+// Evaluates formulas that only move data about. Gives nothing for any other, or for a crash.
+class SimpleEvaluator {
+ public:
+  explicit SimpleEvaluator(Heap& heap) : heap_(heap) {}
+
+  bool spend() { return budget_-- > 0; }
+
+  std::optional<Noun> evaluate(Noun subject, Noun noun) {
+    if (!spend()) return std::nullopt;
+    const Formula formula(noun);
+    if (formula.kind == Kind::slot) return slot(subject, formula.axis);
+    if (formula.kind == Kind::constant) return formula.first;
+    if (formula.kind != Kind::cons && formula.kind != Kind::edit && formula.kind != Kind::compose) {
+      return std::nullopt;
+    }
+    const auto first = evaluate(subject, formula.first);
+    if (!first) return std::nullopt;
+    if (formula.kind == Kind::compose) return evaluate(*first, formula.second);
+    const auto second = evaluate(subject, formula.second);
+    if (!second) return std::nullopt;
+    if (formula.kind == Kind::cons) return heap_.cell(*first, *second);
+    return heap_.edit(*second, formula.axis, *first);
+  }
+
+ private:
+  Heap& heap_;
+  int budget_ = 64;
+};
+
+}  // namespace
+
+FormulaFacts::FormulaFacts(Noun formula) { Survey(*this).walk(formula, {1, 0}); }
+
+bool FormulaFacts::reads_whole(uint64_t axis) const {
+  return std::find(reads.begin(), reads.end(), axis) != reads.end();
+}
+
+bool FormulaFacts::edits_below(uint64_t axis) const {
+  return std::any_of(edits.begin(), edits.end(),
+                     [axis](uint64_t edited) { return axis_within(axis, edited) > 1; });
+}
+
+Remainder run_simple_steps(Heap& heap, Noun subject, Noun formula) {
+  SimpleEvaluator simple(heap);
+  while (simple.spend()) {
+    const Formula step(formula);
+    const bool has_rest = step.kind == Kind::compose || step.kind == Kind::push;
+    const auto product =
+        simple.evaluate(subject, has_rest || step.kind == Kind::call ? step.first : formula);
+    if (!product) break;
+    if (step.kind == Kind::call) return {*product, heap.tuple(9, step.axis, 0, 1)};
+    if (!has_rest) return {*product, heap.tuple(0, 1)};
+    subject = step.kind == Kind::push ? heap.cell(*product, subject) : *product;
+    formula = step.second;
+  }
+  return {subject, formula};
+}
+
+}  // namespace fief

@@ -1,0 +1,295 @@
+#include "serf/nock/runtime.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+
+namespace fief {
+namespace {
+
+// Dead code can hold large constants, so a growing heap also calls for a sweep.
+constexpr size_t heap_growth_per_sweep = size_t{256} << 20;
+
+std::unique_ptr<Engine> make_engine(Runtime& runtime, [[maybe_unused]] Backend backend) {
+#ifdef __x86_64__
+  if (backend == Backend::native) return make_native_engine(runtime);
+#endif
+  return make_interpreter(runtime);
+}
+
+Noun increment(Heap& heap, Noun atom) {
+  const AtomView view(atom);
+  const std::span<uint64_t> sum = heap.begin_atom(view.size() + 1);
+  uint64_t carry = 1;
+  for (size_t i = 0; i < view.size(); ++i) {
+    sum[i] = view.data()[i] + carry;
+    carry = sum[i] < carry ? 1 : 0;
+  }
+  sum.back() = carry;
+  return heap.finish_atom(sum);
+}
+
+uint64_t microseconds_now() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+
+// [priority tank] for a %bout hint, captioned by its clue.
+Noun timing_message(Heap& heap, uint64_t microseconds, Noun clue) {
+  const uint64_t milliseconds = microseconds / 1000;
+  const Noun took = heap.cord(
+      milliseconds >= 1000 ? fmt::format("took s/{}.{:03}.{:03}", milliseconds / 1000,
+                                         milliseconds % 1000, microseconds % 1000)
+      : milliseconds > 0   ? fmt::format("took ms/{}.{:03}", milliseconds, microseconds % 1000)
+                           : fmt::format("took \xc2\xb5s/{}", microseconds));
+  if (clue.is_atom()) return heap.tuple(0, took);
+  const Noun separators = heap.tuple(heap.tuple(':', ' ', 0), 0, 0);
+  return heap.tuple(clue.head(), "rose", separators, clue.tail(), took, 0);
+}
+
+}  // namespace
+
+// Each level has its own transient cache, so that what one scry gate said is not seen under
+// another.
+class Runtime::Level {
+ public:
+  Level(Runtime& runtime, Noun scry_gates)
+      : runtime_(runtime), outer_gates_(runtime.heap_, runtime.scry_gates_) {
+    auto& caches = runtime.transient_memos_;
+    if (++runtime.level_ == caches.size()) {
+      caches.push_back(std::make_unique<MemoCache>(runtime.options_.transient_memo_cap));
+    }
+    runtime.memos_ = caches[runtime.level_].get();
+    runtime.scry_gates_ = scry_gates;
+  }
+  ~Level() {
+    runtime_.memos_->clear();
+    runtime_.memos_ = runtime_.transient_memos_[--runtime_.level_].get();
+    runtime_.scry_gates_ = *outer_gates_;
+  }
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+
+ private:
+  Runtime& runtime_;
+  Root outer_gates_;
+};
+
+Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
+    : RootSet(heap),
+      heap_(heap),
+      registry_(registry),
+      options_(std::move(options)),
+      engine_(make_engine(*this, options_.backend)),
+      linker_(heap, registry, arena_, *engine_),
+      failure_(heap),
+      // A full collection needs room for a second copy.
+      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 3),
+      memos_(transient_memos_.emplace_back(std::make_unique<MemoCache>(options_.transient_memo_cap))
+                 .get()),
+      kept_memos_(options_.persistent_memo_cap),
+      uncommitted_memos_(options_.persistent_memo_cap) {}
+
+Runtime::~Runtime() = default;
+
+void Runtime::trace(Collector& collector) {
+  collector.visit(scry_gates_);
+  for (size_t level = 0; level <= level_; ++level) transient_memos_[level]->trace(collector);
+  kept_memos_.trace(collector);
+  uncommitted_memos_.trace(collector);
+  engine_->walk(collector.is_minor() ? Engine::Frames::unscanned : Engine::Frames::all,
+                [&](const Site& site, Noun* frame) {
+                  const int16_t* live = site.code->locations.data() + site.first_location;
+                  for (const int16_t location : std::span(live + site.pin_count, site.live_count)) {
+                    collector.visit(frame[location]);
+                  }
+                });
+}
+
+NockResult Runtime::compute(const std::function<Noun()>& work) {
+  Noun product;
+  machine_stack_.run_on([&] {
+    arm_poll();
+    product = work();
+  });
+  machine_stack_.shrink();
+  engine_->stack().shrink();
+  if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+  if (!product.is(failed)) return {Noun(), product};
+  return {failure_.mote(), failure_.take_abridged_trace()};
+}
+
+Noun Runtime::run(Unit& unit, const Noun* arguments) {
+  if (!machine_stack_.admits(__builtin_frame_address(0))) return failure_.bail("meme"_tas);
+  return engine_->run(unit, arguments);
+}
+
+Noun Runtime::nock(Noun subject, Noun formula) {
+  Noun arguments[max_arguments] = {subject};
+  return run(*linker_.find(*linker_.selector(Selector::Kind::formula), formula, arguments),
+             arguments);
+}
+
+Noun Runtime::slam(Noun gate, Noun sample) {
+  Noun arguments[max_arguments] = {sample};
+  const std::optional<Noun> context = slot(gate, 7);
+  if (!context) return failure_.crash();
+  arguments[1] = *context;
+  return run(*linker_.find(*linker_.selector(Selector::Kind::arm_with_sample, 2), gate, arguments),
+             arguments);
+}
+
+Noun Runtime::mink(Noun subject, Noun formula, Noun scry_gate) {
+  // From hoon 136 on, a gate of 0 means that nothing can be scried.
+  const Level level(*this, scry_gate.is_zero() ? Noun() : heap_.cell(scry_gate, scry_gates_));
+  ++mink_count_;
+  const Noun product = nock(subject, formula);
+  --mink_count_;
+  return product.is(failed) ? failure_.catch_as_tone() : heap_.tuple(0, product);
+}
+
+Noun Runtime::scry(Noun reference, Noun path) {
+  if (scry_gates_.is_atom()) return failure_.crash();
+  const Root question(heap_, heap_.cell(reference, path));
+  const Noun gate = scry_gates_.head();
+  const Level level(*this, scry_gates_.tail());
+  const Noun answer = slam(gate, *question);
+  if (answer.is(failed)) {
+    failure_.leave_scry_gate();
+    return failed;
+  }
+  if (answer.is_atom()) return failure_.block(question->tail());
+  if (answer.tail().is_atom()) return failure_.crash("hunk"_tas, *question);
+  return answer.tail().tail();
+}
+
+void Runtime::arm_poll() {
+  Context& context = arena_.context();
+  context.stack_limit = engine_->stack().limit();
+  context.heap_limit = reinterpret_cast<uintptr_t>(heap_.collection_due_at());
+  // Checked after the store, so that an interrupt in between is not lost.
+  if (!interrupt_.load().is_zero() || linker_.is_sweep_due()) context.heap_limit = 0;
+}
+
+void Runtime::sweep() {
+  std::vector<const Code*> running;
+  engine_->walk(Engine::Frames::all, [&](const Site& site, Noun*) {
+    if (running.empty() || running.back() != site.code) running.push_back(site.code);
+  });
+  linker_.sweep(running);
+  heap_bytes_at_sweep_ = heap_.bytes_used();
+}
+
+Noun Runtime::poll(const Noun* frame) {
+  if (const Noun mote = interrupt_.exchange(Noun()); !mote.is_zero()) return failure_.bail(mote);
+  if (!engine_->stack().admits(frame)) return failure_.bail("meme"_tas);
+  if (linker_.is_sweep_due() ||
+      heap_.bytes_used() > 2 * heap_bytes_at_sweep_ + heap_growth_per_sweep) {
+    sweep();
+  }
+  if (heap_.is_collection_due()) heap_.collect();
+  if (heap_.bytes_used() > max_heap_bytes_) {
+    heap_.collect(Depth::old);
+    // Without room to spare, the ship would do little but collect.
+    if (heap_.bytes_used() > max_heap_bytes_ / 4 * 3) return failure_.bail("meme"_tas);
+  }
+  arm_poll();
+  return {};
+}
+
+Noun Runtime::finish_jet(JetResult result, const Site& site, const Noun* frame) {
+  if (result.kind == JetResult::Kind::crash) {
+    return result.noun.is_zero() ? failure_.crash() : failure_.crash("mean"_tas, result.noun);
+  }
+  const Noun core[max_arguments] = {build_clue(heap_, site.code->frames[site.frame], site, frame)};
+  return run(*linker_.unjetted(core[0]), core);
+}
+
+void Runtime::slog(Noun message) const {
+  if (options_.on_slog && message.is_cell()) options_.on_slog(message);
+}
+
+Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
+  const Noun* arguments = arena_.context().arguments.data();
+  const MemoCache::Key all(arguments, site.argument_count);
+  switch (site.service) {
+    case Service::jet: {
+      const JetResult result = site.jet->run(heap_, arguments);
+      return result.kind == JetResult::Kind::product ? result.noun
+                                                     : finish_jet(result, site, frame);
+    }
+    case Service::find_memo:
+      return memos_->use(all);
+    case Service::save_memo:
+      memos_->save(all.subspan(1), arguments[0]);
+      return {};
+    default:
+      return serve_rare(site, frame, arguments);
+  }
+} catch (const std::bad_alloc&) {
+  return failure_.bail("meme"_tas);
+} catch (...) {
+  // An exception cannot pass through compiled code.
+  thrown_ = std::current_exception();
+  return failure_.bail("fail"_tas);
+}
+
+Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
+  const auto or_crash = [this](std::optional<Noun> noun) {
+    return noun ? *noun : failure_.crash();
+  };
+  const MemoCache::Key all(arguments, site.argument_count);
+  switch (site.service) {
+    case Service::poll:
+      return poll(frame);
+    case Service::increment:
+      return arguments[0].is_atom() ? increment(heap_, arguments[0]) : failure_.crash();
+    case Service::slot:
+      return or_crash(slot(arguments[0], arguments[1]));
+    case Service::edit:
+      return or_crash(heap_.edit(arguments[0], arguments[1], arguments[2]));
+    case Service::bound_jet: {
+      const Noun core = arguments[0];
+      const Registration* registration = registry_.find(core);
+      const Jet* jet = registration != nullptr ? registry_.bind(*registration, core) : nullptr;
+      return Noun::direct(reinterpret_cast<uintptr_t>(jet));
+    }
+    case Service::declare: {
+      const Noun core = arguments[0];
+      const Registration* registration = registry_.declare(core, arguments[1]);
+      // A root now has a better shape than any that it was stamped with.
+      if (registration != nullptr && registration->parent == nullptr) core.cell()->stamp = 0;
+      if (core.is_cell() && core.head().is_cell()) linker_.shapes().classify_core(core);
+      return core;
+    }
+    case Service::slog:
+      slog(arguments[0]);
+      return {};
+    case Service::read_clock:
+      return Noun::direct(microseconds_now());
+    case Service::report_time:
+      slog(timing_message(heap_, microseconds_now() - arguments[0].value(), arguments[1]));
+      return {};
+    case Service::find_kept_memo: {
+      const Noun product = kept_memos_.find(all);
+      return product.is(missing) ? uncommitted_memos_.find(all) : product;
+    }
+    case Service::save_kept_memo:
+      // Under a scry gate, the product may depend on more than the key.
+      if (scry_gates_.is_atom()) uncommitted_memos_.save(all.subspan(1), arguments[0]);
+      return {};
+    case Service::mink:
+      return mink(arguments[0], arguments[1], arguments[2]);
+    case Service::scry:
+      return scry(arguments[0], arguments[1]);
+    default:
+      return failure_.crash();
+  }
+}
+
+void Runtime::end_event() {
+  memos_->clear();
+  uncommitted_memos_.clear();
+}
+
+}  // namespace fief

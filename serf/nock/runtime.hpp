@@ -1,0 +1,78 @@
+// The state of a machine, and the slow paths that both back ends share.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "serf/nock/failure.hpp"
+#include "serf/nock/linker.hpp"
+#include "serf/nock/machine.hpp"
+#include "serf/nock/memo.hpp"
+
+namespace fief {
+
+class Runtime final : private RootSet {
+ public:
+  Runtime(Heap& heap, Registry& registry, MachineOptions options);
+  ~Runtime() override;
+
+  Heap& heap() { return heap_; }
+  Arena& arena() { return arena_; }
+  Linker& linker() { return linker_; }
+  Stack& machine_stack() { return machine_stack_; }
+  [[nodiscard]] const MachineOptions& options() const { return options_; }
+
+  // Does the site's service on the context's arguments. Gives its result, or `failed`.
+  Noun serve(const Site& site, Noun* frame) noexcept;
+  // A back end calls this when it is given `failed`, before it leaves its run.
+  void unwind() { failure_.unwind(*engine_, mink_count_ > 0); }
+
+ private:
+  friend class Machine;
+
+  // A +mink, or a scry gate that one has called.
+  class Level;
+
+  void trace(Collector& collector) override;
+  // Runs the outermost computation.
+  NockResult compute(const std::function<Noun()>& work);
+  // Each gives a product or `failed`.
+  Noun run(Unit& unit, const Noun* arguments);
+  Noun nock(Noun subject, Noun formula);
+  Noun slam(Noun gate, Noun sample);
+  Noun mink(Noun subject, Noun formula, Noun scry_gate);
+  Noun scry(Noun reference, Noun path);
+  Noun poll(const Noun* frame);
+  Noun finish_jet(JetResult result, const Site& site, const Noun* frame);
+  Noun serve_rare(const Site& site, Noun* frame, const Noun* arguments);
+
+  void sweep();
+  void arm_poll();
+  void end_event();
+  void slog(Noun message) const;
+
+  Heap& heap_;
+  Registry& registry_;
+  MachineOptions options_;
+  Stack machine_stack_;
+  Arena arena_;
+  std::unique_ptr<Engine> engine_;
+  Linker linker_;
+  Failure failure_;
+  std::exception_ptr thrown_;
+  std::atomic<Noun> interrupt_;
+  size_t max_heap_bytes_;
+  size_t heap_bytes_at_sweep_ = 0;
+
+  Noun scry_gates_;  // Innermost first.
+  size_t mink_count_ = 0;
+  size_t level_ = 0;
+  std::vector<std::unique_ptr<MemoCache>> transient_memos_;  // One for each level.
+  MemoCache* memos_;                                         // This level's.
+  MemoCache kept_memos_;
+  MemoCache uncommitted_memos_;
+};
+
+}  // namespace fief

@@ -1,0 +1,150 @@
+#include "serf/nock/x64/stubs.hpp"
+
+#include "common/equal.hpp"
+#include "common/mug.hpp"
+#include "serf/nock/x64/emitter.hpp"
+
+namespace fief::x64 {
+namespace {
+
+using x86::rax;
+using x86::rbx;
+using x86::rcx;
+using x86::rdi;
+using x86::rdx;
+using x86::rsi;
+using x86::rsp;
+
+// These neither allocate nor fail.
+uint64_t differs(Noun left, Noun right) noexcept { return equal_indirect(left, right) ? 0 : 1; }
+Noun mug_as_noun(Noun noun) noexcept { return Noun::direct(mug(noun)); }
+int64_t mug_order(Noun left, Noun right) noexcept { return int64_t{mug(right)} - mug(left); }
+int64_t double_mug_order(Noun left, Noun right) noexcept {
+  return int64_t{mug_word(mug(right))} - mug_word(mug(left));
+}
+
+class StubWriter {
+ public:
+  StubWriter(x86::Assembler& assembler, const Callbacks& callbacks)
+      : as_(assembler), callbacks_(callbacks) {}
+
+  size_t enter() {
+    const size_t start = begin();
+    const x86::Gp kept[] = {rbx, x86::rbp, x86::r12, x86::r13, x86::r14, x86::r15};
+    for (const x86::Gp& reg : kept) as_.push(reg);
+    as_.mov(context_register, rdi);
+    as_.lea(rax, x86::ptr(rsp, -8));
+    as_.mov(x86::ptr(rcx, offsetof(Run, entry_slot)), rax);
+    load_heap_top();
+    as_.mov(rax, rsi);
+    for (size_t i = 0; i < max_arguments; ++i) {
+      as_.mov(noun_registers[i], x86::ptr(rdx, static_cast<int32_t>(sizeof(Noun) * i)));
+    }
+    as_.call(x86::qword_ptr(rax, offsetof(Unit, entry)));
+    store_heap_top();
+    for (size_t i = std::size(kept); i-- > 0;) as_.pop(kept[i]);
+    as_.ret();
+    return start;
+  }
+
+  size_t link() {
+    const size_t start = begin();
+    save(register_count);
+    as_.mov(rsi, rax);
+    as_.mov(x86::r8, rsp);
+    call_back(callbacks_.link);
+    restore(register_count);
+    as_.jmp(x86::qword_ptr(rax, offsetof(Unit, entry)));
+    return start;
+  }
+
+  size_t service(Served (*callback)(void*, ReturnSlot), int32_t uncommitted_bytes) {
+    const size_t start = begin();
+    const asmjit::Label leave = as_.newLabel();
+    if (uncommitted_bytes != 0) as_.add(heap_register, uncommitted_bytes);
+    save(register_count);
+    as_.lea(rsi, x86::ptr(rsp, 8 * register_count));
+    call_back(callback);
+    as_.test(rax, rax);
+    as_.jz(leave);
+    restore(register_count);
+    as_.ret();
+    as_.bind(leave);
+    as_.mov(rsp, rdx);
+    as_.ret();
+    return start;
+  }
+
+  // Calls function(rax, rdx), and sets the flags by its result.
+  template <typename Function>
+  size_t leaf(Function function) {
+    const size_t start = begin();
+    save(volatile_count + 1);
+    as_.mov(rdi, rax);
+    as_.mov(rsi, rdx);
+    call(function);
+    restore(volatile_count + 1);
+    as_.test(rax, rax);
+    as_.ret();
+    return start;
+  }
+
+ private:
+  size_t begin() {
+    as_.align(asmjit::AlignMode::kCode, 32);
+    return as_.offset();
+  }
+
+  void save(int count) {
+    for (int i = count; i-- > 0;) as_.push(noun_registers[i]);
+  }
+
+  void restore(int count) {
+    for (int i = 0; i < count; ++i) as_.pop(noun_registers[i]);
+  }
+
+  void load_heap_top() {
+    as_.mov(heap_register, callbacks_.heap_top);
+    as_.mov(heap_register, x86::ptr(heap_register));
+  }
+
+  void store_heap_top() {
+    as_.mov(rdi, callbacks_.heap_top);
+    as_.mov(x86::ptr(rdi), heap_register);
+  }
+
+  // Nock frames are not aligned as C++ needs. Overwrites rbx.
+  template <typename Function>
+  void call(Function function) {
+    static_assert(noun_registers[volatile_count].id() == rbx.id());
+    as_.mov(rbx, rsp);
+    as_.and_(rsp, -16);
+    as_.mov(rax, reinterpret_cast<uintptr_t>(function));
+    as_.call(rax);
+    as_.mov(rsp, rbx);
+  }
+
+  template <typename Function>
+  void call_back(Function function) {
+    store_heap_top();
+    as_.mov(rdi, callbacks_.owner);
+    call(function);
+    load_heap_top();
+  }
+
+  x86::Assembler& as_;
+  const Callbacks& callbacks_;
+};
+
+}  // namespace
+
+StubOffsets emit_stubs(x86::Assembler& assembler, const Callbacks& callbacks) {
+  StubWriter writer(assembler, callbacks);
+  return {writer.enter(),
+          writer.link(),
+          writer.service(callbacks.trap, max_uncommitted_bytes),
+          {writer.service(callbacks.serve, 0), writer.leaf(differs), writer.leaf(mug_as_noun),
+           writer.leaf(mug_order), writer.leaf(double_mug_order)}};
+}
+
+}  // namespace fief::x64

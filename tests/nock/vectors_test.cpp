@@ -1,0 +1,99 @@
+// The Nock and +mink vectors, on each back end, with and without the collector stressed.
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "tests/nock/engines.hpp"
+#include "tests/support.hpp"
+
+namespace fief::test {
+namespace {
+
+std::vector<nlohmann::json> read_vectors(std::string_view name) {
+  std::ifstream file(source_path("tests/vectors") / name);
+  std::vector<nlohmann::json> vectors;
+  for (std::string line; std::getline(file, line);) vectors.push_back(nlohmann::json::parse(line));
+  REQUIRE(!vectors.empty());
+  return vectors;
+}
+
+std::string text_of(const NockResult& result) {
+  if (result.ok()) return decimal_text(result.noun);
+  return result.mote.is("exit"_tas) ? "crash" : untyped_text(result.mote);
+}
+
+// A gate that is bound to the +mink jet. Its own Nock gives the tones of the jet's probes, by
+// looking them up, and is not otherwise used.
+Noun make_mink(Engine& engine) {
+  Heap& heap = engine.heap;
+  const Jet& jet = *find_jet("one/two/tri/qua/mink");
+  Noun battery = heap.tuple(0, 0);
+  for (Noun probes = engine.parse("[" + std::string(jet.probes) + " 0]"); probes.is_cell();
+       probes = probes.tail()) {
+    Noun subject, formula, gate, tone;
+    REQUIRE(unpack(probes.head(), subject, formula, gate, tone));
+    const Noun sample = heap.cell(heap.cell(subject, formula), gate);
+    battery =
+        heap.tuple(6, heap.tuple(5, heap.tuple(0, 6), 1, sample), heap.tuple(1, tone), battery);
+  }
+  Noun core = heap.tuple(heap.tuple(1, 0), 140);
+  engine.registry.declare(core, heap.tuple(heap.tuple("k", 140), heap.tuple(1, 0), 0));
+  for (const char* layer : {"one", "two", "tri", "qua"}) {
+    core = heap.cell(heap.tuple(1, layer), core);
+    engine.registry.declare(core, heap.tuple(layer, heap.tuple(0, 3), 0));
+  }
+  core = heap.tuple(battery, heap.tuple(heap.tuple(0, 0), 0), core);
+  engine.registry.declare(core, heap.tuple("mink", heap.tuple(0, 7), 0));
+  engine.machine.commit();
+  return core;
+}
+
+TEST_CASE("the Nock vectors") {
+  const auto vectors = read_vectors("nock.jsonl");
+  for (const Setup& setup : setups) {
+    Engine engine(setup);
+    for (const auto& vector : vectors) {
+      INFO(std::string(setup.name), ": ", vector["name"].get<std::string>());
+      const Noun subject = engine.parse(vector["subject"].get<std::string>());
+      const Noun formula = engine.parse(vector["formula"].get<std::string>());
+      CHECK(text_of(engine.machine.nock(subject, formula)) == vector.value("product", "crash"));
+      engine.machine.rollback();
+    }
+  }
+}
+
+TEST_CASE("the +mink vectors") {
+  const std::map<std::string, std::string> batteries = {
+      {"block", "[1 0]"},
+      {"absent", "[1 0 0]"},
+      {"crash", "[0 0]"},
+      {"echo", "[[1 0] [1 0] 0 6]"},
+      {"by-path", "[6 [5 [1 0] 0 13] [1 0] 6 [5 [1 1] 0 13] [1 0 0] [1 0] [1 0] 0 13]"}};
+  // Where ships rely on what Vere's jet does; docs/compiler.md lists these.
+  const std::set<std::string> as_in_vere = {"frame-hand-1", "hint-cell-tag-1",
+                                            "nested-inner-gate-crashes-1",
+                                            "nested-forward-under-frames-1"};
+  const auto vectors = read_vectors("mink.jsonl");
+  for (const Setup& setup : setups) {
+    Engine engine(setup);
+    const Root mink(engine.heap, make_mink(engine));
+    for (const auto& vector : vectors) {
+      const std::string name = vector["name"];
+      INFO(std::string(setup.name), ": ", name);
+      Noun subject = engine.parse(vector["subject"].get<std::string>());
+      if (vector.contains("nested")) subject = engine.heap.cell(*mink, subject);
+      const Noun formula = engine.parse(vector["formula"].get<std::string>());
+      const Noun gate = engine.heap.tuple(engine.parse(batteries.at(vector["scry"])), 0, 0);
+      const Noun sample = engine.heap.cell(engine.heap.cell(subject, formula), gate);
+      CHECK(text_of(engine.machine.slam(*mink, sample)) ==
+            vector.value(as_in_vere.contains(name) ? "vere" : "tone", "crash"));
+      engine.machine.rollback();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fief::test
