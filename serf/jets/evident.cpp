@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <deque>
+#include <vector>
 
 #include "common/work_stack.hpp"
 
@@ -100,13 +101,13 @@ class Search {
 
   void perform(const Task& task) {
     if (task.step == Step::read) return expand(task);
-    const Shape* last = products_.pop();
+    const Shape* last = take();
     if (task.step == Step::compose) return read(task.formula, last, task.is_wanted);
     if (task.step == Step::push)
       return read(task.formula, pair(last, task.subject), task.is_wanted);
-    const Shape* first = products_.pop();
+    const Shape* first = take();
     const Shape* product = task.step == Step::pair ? pair(first, last) : declare(first, last);
-    if (task.is_wanted) products_.push(product);
+    give(task, product);
   }
 
   // Reads both formulas, then takes `step` on their products.
@@ -179,8 +180,14 @@ class Search {
     give(task, nullptr);
   }
 
+  const Shape* take() {
+    const Shape* product = products_.back();
+    products_.pop_back();
+    return product;
+  }
+
   void give(const Task& task, const Shape* product) {
-    if (task.is_wanted) products_.push(product);
+    if (task.is_wanted) products_.push_back(product);
   }
 
   Heap& heap_;
@@ -188,7 +195,7 @@ class Search {
   const AddChild& add_;
   std::deque<Shape> shapes_;
   WorkStack<Task> tasks_;
-  WorkStack<const Shape*> products_;
+  std::vector<const Shape*> products_;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ constexpr Identity known_claims[] = {
 };
 
 // A noun that took less work than this is cheaper to hash again than to remember.
-constexpr uint64_t min_remembered_work = 12;
+constexpr uint64_t min_remembered_work = 32;
 
 [[gnu::always_inline]] inline Identity hash_pair(Identity first, Identity second) {
   const uint64_t words[] = {first.high, first.low, second.high, second.low};
@@ -95,6 +95,8 @@ Identity identify_claim(Identity core, std::string_view label) {
   return hash_pair(core, hash_text(label));
 }
 
-bool is_known_claim(Identity claim) { return std::ranges::binary_search(known_claims, claim); }
+bool is_known_claim(Identity claim) {
+  return std::binary_search(std::begin(known_claims), std::end(known_claims), claim);
+}
 
 }  // namespace fief

@@ -1,7 +1,6 @@
 // What a core is, whatever it is called: a hash of its code and of all the code above it.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -15,8 +14,9 @@ struct Identity {
   uint64_t high = 0;
   uint64_t low = 0;
 
-  bool operator==(const Identity&) const = default;
-  std::strong_ordering operator<=>(const Identity&) const = default;
+  bool operator<(const Identity& other) const {
+    return high != other.high ? high < other.high : low < other.low;
+  }
 };
 
 // Remembers the large nouns that it has hashed, by address, so it must not outlive a collection.
