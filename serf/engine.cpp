@@ -1,6 +1,7 @@
 #include "serf/engine.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cstdlib>
 #include <string_view>
@@ -29,6 +30,10 @@ MachineOptions with_switches(MachineOptions options) {
 Engine::Engine(MachineOptions options)
     : heap({.stress = is_on("FIEF_GC_STRESS")}),
       registry(heap, {.use_known_identities = !is_on("FIEF_PROBE_JETS")}),
-      machine(heap, registry, with_switches(std::move(options))) {}
+      machine(heap, registry, with_switches(std::move(options))) {
+  // Jets make and free large tables. Fresh pages for each would double the time of a big jam.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
 
 }  // namespace fief

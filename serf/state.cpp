@@ -1,6 +1,7 @@
 #include "serf/state.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <unordered_map>
 #include <vector>
@@ -78,6 +79,7 @@ void State::save() {
   saved_memos_ = to_runs(engine_.heap, engine_.machine.save_memos(), *saved_memos_);
   loom_.save(engine_.heap,
              {event_, mug(), {kernel_.core(), engine_.registry.save(), *saved_memos_}});
+  malloc_trim(0);
 }
 
 void State::load(const Snapshot& snapshot) {
