@@ -18,8 +18,8 @@ std::string last_name(const std::string& label) { return label.substr(label.rfin
 
 // Where the Hoon has a bug that ships never ran, we give the answer that they rely on.
 std::string expected_outcome(const nlohmann::json& vector) {
-  static const std::set<std::string> corrected = {"muk",  "shas", "leer",     "fitz",
-                                                  "shar", "veri", "nest-dext"};
+  static const std::set<std::string> corrected = {"muk",  "shas", "leer", "fitz",
+                                                  "shar", "veri", "mink", "nest-dext"};
   const std::string label = vector["label"];
   const std::string vere = vector.value("vere", "%none");
   const bool is_float_overflow = label.find("/tri/r") != std::string::npos && vere != "crash";
@@ -76,6 +76,17 @@ TEST_CASE("every jet gives the vectors' results, whether known or probed") {
         "rig", "sign-octs", "slar", "sign-raw", "sign-octs-raw", "veri-octs"};
     CHECK(bind_all(library) == newer);
     CHECK(check_vectors(library, [](const std::string& label) { return find_jet(label); }) > 2700);
+  }
+}
+
+TEST_CASE("the table of known claims is up to date") {
+  const auto pill = cached_input("ivory-140.pill");
+  if (!pill) return;
+  Library library(*pill, {});
+  for (const Jet& jet : all_jets()) {
+    if (const Registration* core = library.registry.find(library.example(jet))) {
+      CHECK_MESSAGE(is_known_claim(claim_of(*core)), jet.label);
+    }
   }
 }
 

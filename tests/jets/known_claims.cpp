@@ -17,11 +17,6 @@
 namespace fief {
 namespace {
 
-Identity identity_of(Identifier& identifier, const Registration& core) {
-  return identifier.identify(
-      core, core.parent != nullptr ? identity_of(identifier, *core.parent) : Identity{});
-}
-
 void probe_all(test::Library& library, const char* name, std::set<Identity>& claims) {
   for (const Jet& jet : all_jets()) {
     const Noun core = library.example(jet);
@@ -31,8 +26,7 @@ void probe_all(test::Library& library, const char* name, std::set<Identity>& cla
                library.registry.bind(found, core) == nullptr) {
       std::fprintf(stderr, "%s: %s FAILS its probes\n", name, jet.label.c_str());
     } else {
-      Identifier identifier;
-      claims.insert(identify_claim(identity_of(identifier, found), jet.label));
+      claims.insert(test::claim_of(found));
     }
   }
 }

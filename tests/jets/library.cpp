@@ -36,7 +36,17 @@ std::string source_for(std::string_view label) {
   return source;
 }
 
+Identity identity_of(Identifier& identifier, const Registration& core) {
+  return identifier.identify(
+      core, core.parent != nullptr ? identity_of(identifier, *core.parent) : Identity{});
+}
+
 }  // namespace
+
+Identity claim_of(const Registration& core) {
+  Identifier identifier;
+  return identify_claim(identity_of(identifier, core), core.claimed->label);
+}
 
 Library::Library(const std::filesystem::path& pill, Registry::Options options)
     : registry(heap, options) {
@@ -47,11 +57,12 @@ Library::Library(const std::filesystem::path& pill, Registry::Options options)
     ride_ = evaluate("ride");
     return;
   }
-  // [%pill name [loop bootstrap compiler-formula ...] ...]
-  const std::optional<Noun> formula = slot(contents, 118);
-  if (!formula) throw Error(pill.string() + " is neither an ivory pill nor a brass one");
-  subject_ = ride_ = product(machine.nock({}, *formula));
-  rebuild(to_text(slot(cue(heap, read_file(pill)), 238).value()).value());
+  // [%pill name [loop bootstrap compiler-formula hoon-source ...] ...]
+  const std::optional<Noun> source = slot(contents, 238);
+  const std::optional<std::string> text = source ? to_text(*source) : std::nullopt;
+  if (!text) throw Error(pill.string() + " is neither an ivory pill nor a brass one");
+  ride_ = product(machine.nock({}, slot(contents, 118).value()));
+  rebuild(*text);
 }
 
 Noun Library::compile(std::string_view hoon) {

@@ -6,10 +6,14 @@
 #include <string_view>
 
 #include "common/heap.hpp"
+#include "serf/jets/identity.hpp"
 #include "serf/jets/registry.hpp"
 #include "serf/nock/machine.hpp"
 
 namespace fief::test {
+
+// What known_claims.inc lists for a registration that claims a jet.
+Identity claim_of(const Registration& core);
 
 // Each call throws Error if the Nock that it runs crashes.
 class Library {
