@@ -1,6 +1,7 @@
 #include "tests/serf/serf_process.hpp"
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,6 +24,8 @@ Process::Process(const Command& command)
   id_ = fork();
   if (id_ < 0) throw_system_error("cannot fork");
   if (id_ != 0) return;
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
 
   dup2(far_end.descriptor(), STDIN_FILENO);
   dup2(far_end.descriptor(), STDOUT_FILENO);
