@@ -5,3 +5,4 @@ king_exe = executable(
   dependencies: [king_dep, dependency('CLI11')],
   install: true,
 )
+serf_exe = executable('serf', '../serf/main.cpp', dependencies: [serf_dep, dependency('CLI11')], install: true)

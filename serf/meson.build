@@ -1,7 +1,7 @@
 subdir('jets')
 subdir('nock')
 
-serf_deps = [common_dep, jets_dep, dependency('boost'), dependency('CLI11')]
+serf_deps = [common_dep, jets_dep, nock_dep, dependency('boost')]
 
 serf_lib = static_library(
   'serf',
@@ -20,7 +20,3 @@ serf_lib = static_library(
 )
 
 serf_dep = declare_dependency(link_with: serf_lib, dependencies: serf_deps)
-
-if is_variable('nock_dep')
-  serf_exe = executable('serf', 'main.cpp', dependencies: [serf_dep, nock_dep], install: true)
-endif

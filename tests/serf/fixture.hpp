@@ -26,7 +26,7 @@ inline constexpr std::string_view obedient_kernel = R"([
 
 inline constexpr std::string_view endless_loop = "[8 [1 9 2 0 1] 9 2 0 1]";
 
-inline std::filesystem::path serf_program() { return build_path("serf/serf"); }
+inline std::filesystem::path serf_program() { return build_path("bin/serf"); }
 
 struct Fixture {
   [[nodiscard]] Command command() const { return {serf_program(), arguments.words(), environment}; }
