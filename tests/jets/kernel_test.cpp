@@ -21,7 +21,7 @@ std::string expected_outcome(const nlohmann::json& vector) {
   static const std::set<std::string> corrected = {"muk",  "shas", "leer", "fitz",
                                                   "shar", "veri", "mink", "nest-dext"};
   const std::string label = vector["label"];
-  const std::string vere = vector.value("vere", "%none");
+  std::string vere = vector.value("vere", "%none");
   const bool is_float_overflow = label.find("/tri/r") != std::string::npos && vere != "crash";
   if ((corrected.contains(last_name(label)) || is_float_overflow) && !vere.starts_with('%')) {
     return vere;
