@@ -80,13 +80,16 @@ Shape* ShapeTable::formula(Noun cell) {
   return shape != nullptr ? shape : add(Shape::Kind::formula, nullptr, nullptr, cell);
 }
 
-Shape* ShapeTable::battery(Noun noun) {
-  if (noun.is_atom() || noun.cell()->stamp == variable_stamp) return nullptr;
+Shape* ShapeTable::battery(Noun noun, bool is_last) {
+  if (noun.is_atom()) return nullptr;
   Shape* shape = stamped(noun);
   if (shape != nullptr && shape != &any_) {
     return shape->kind == Shape::Kind::formula ? shape : nullptr;
   }
-  return looks_like_battery(noun) ? formula(noun) : nullptr;
+  // A battery can be as plain as [0 3]. Asking the registry takes a mug, which data may lack.
+  const bool is_battery = looks_like_battery(noun) || ((is_last || cached_mug(noun) != 0) &&
+                                                       !registry_.with_battery(noun).empty());
+  return is_battery ? formula(noun) : nullptr;
 }
 
 Shape* ShapeTable::chain(Shape* head, Shape* tail) {
@@ -126,7 +129,7 @@ Shape* ShapeTable::classify(Noun noun) {
   while (!unstamped.empty()) {
     const Noun cell = unstamped.pop();
     const bool is_variable = cell.cell()->stamp == variable_stamp;
-    shape = stamp(cell, is_variable ? nullptr : battery(cell.head()), shape);
+    shape = stamp(cell, is_variable ? nullptr : battery(cell.head(), cell.tail().is_atom()), shape);
   }
   return shape;
 }

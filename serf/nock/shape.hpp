@@ -67,8 +67,8 @@ class ShapeTable final : private RootSet {
   Shape* formula(Noun cell);
   // The same, but null if there is none yet.
   Shape* find_formula(Noun cell);
-  // The same if `noun` seems to be a battery, else null.
-  Shape* battery(Noun noun);
+  // The same if `noun` seems to be a battery, else null. The last head in a chain may be a root's.
+  Shape* battery(Noun noun, bool is_last = false);
   // The shape of a cell, from those of its parts.
   Shape* chain(Shape* head, Shape* tail);
 
