@@ -50,41 +50,41 @@ Noun Failure::block(Noun path) {
   return failed;
 }
 
-void Failure::build(const Owed& owed) {
-  const TraceFrame& frame = owed.site->code->frames[owed.index];
-  trace_.push_back(heap_.cell(frame.tag, build_clue(heap_, frame, *owed.site, owed.frame)));
+void Failure::add(const Site& site, const Noun* frame, int32_t index) {
+  for (; index != TraceFrame::none; index = site.code->frames[index].parent) {
+    const TraceFrame& owed = site.code->frames[index];
+    if (owed.tag.is_zero()) continue;
+    trace_.push_back(heap_.cell(owed.tag, build_clue(heap_, owed, site, frame)));
+  }
 }
 
-// Adds a frame and its parents.
-void Failure::add(const Owed& innermost) {
-  const std::vector<TraceFrame>& frames = innermost.site->code->frames;
-  for (Owed owed = innermost; owed.index != TraceFrame::none;
-       owed.index = frames[owed.index].parent) {
-    if (frames[owed.index].tag.is_zero()) continue;
-    if (!is_abridged_ || trace_.size() <= end_size) {
-      build(owed);
-      continue;
-    }
-    latest_.push_back(owed);
-    if (latest_.size() > end_size) latest_.pop_front();
+void Failure::add_all(const Site& site, const Noun* frame) {
+  const int32_t loop_frame = site.code->loop_frame;
+  uint64_t turns = loop_frame == TraceFrame::none ? 0 : frame[Code::count_location].word();
+  if (!is_abridged_ && trace_.size() + turns > max_trace_size) {
+    mote_ = "meme"_tas;
+    is_abridged_ = true;
   }
+  add(site, frame, site.frame);
+  if (is_abridged_) turns = std::min(turns, 2 * end_size + 1);
+  for (; turns > 0; --turns) add(site, frame, loop_frame);
 }
 
 void Failure::unwind(Engine& engine, bool is_under_mink) {
   if (is_sealed_) return;
   is_abridged_ = !is_under_mink || !mote_.is("exit"_tas);
-  engine.walk(Engine::Frames::innermost_run, [this](const Site& site, const Noun* frame) {
-    const int32_t loop_frame = site.code->loop_frame;
-    uint64_t turns = loop_frame == TraceFrame::none ? 0 : frame[Code::count_location].word();
-    if (!is_abridged_ && trace_.size() + turns > max_trace_size) {
-      mote_ = "meme"_tas;
-      is_abridged_ = true;
-    }
-    add({&site, frame, site.frame});
-    if (is_abridged_) turns = std::min(turns, 2 * end_size + 1);
-    for (; turns > 0; --turns) add({&site, frame, loop_frame});
+  // Once the inner end is complete, only the outermost frames matter. They go round in a ring.
+  std::vector<std::pair<const Site*, const Noun*>> ring;
+  size_t count = 0;
+  engine.walk(Engine::Frames::innermost_run, [&](const Site& site, const Noun* frame) {
+    if (site.frame == TraceFrame::none && site.code->loop_frame == TraceFrame::none) return;
+    if (!is_abridged_ || trace_.size() <= end_size) return add_all(site, frame);
+    if (ring.size() < end_size) ring.emplace_back();
+    ring[count++ % end_size] = {&site, frame};
   });
-  for (; !latest_.empty(); latest_.pop_front()) build(latest_.front());
+  for (size_t at = count - ring.size(); at < count; ++at) {
+    add_all(*ring[at % end_size].first, ring[at % end_size].second);
+  }
 }
 
 void Failure::leave_scry_gate() {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "common/heap.hpp"
@@ -38,14 +37,9 @@ class Failure {
   Noun take_abridged_trace();
 
  private:
-  struct Owed {
-    const Site* site;
-    const Noun* frame;
-    int32_t index;
-  };
-
-  void add(const Owed& owed);
-  void build(const Owed& owed);
+  // Adds the frame at `index` and its parents.
+  void add(const Site& site, const Noun* frame, int32_t index);
+  void add_all(const Site& site, const Noun* frame);
 
   Heap& heap_;
   Noun mote_;
@@ -55,7 +49,6 @@ class Failure {
   bool is_sealed_ = false;
   bool is_abridged_ = false;
   std::vector<Noun> trace_;
-  std::deque<Owed> latest_;
 };
 
 }  // namespace fief

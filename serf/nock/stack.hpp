@@ -11,9 +11,11 @@ namespace fief {
 // It grows downwards, and costs memory only while it is deep.
 class Stack {
  public:
-  static constexpr size_t max_bytes = size_t{2} << 30;
+  static constexpr size_t max_bytes = size_t{1} << 30;
 
-  Stack() : region_(max_bytes + margin_bytes) {}
+  Stack() : region_(max_bytes + margin_bytes) {
+    prefer_huge_pages(region_.begin(), top() - kept_bytes);
+  }
 
   [[nodiscard]] std::byte* top() const { return region_.end(); }
   // Below this address, `admits` has to be asked.

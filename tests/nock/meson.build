@@ -1,8 +1,15 @@
-foreach name : ['vectors']
-  test(
-    'nock-' + name,
-    executable(name + '_test', name + '_test.cpp', dependencies: [test_dep, nock_dep]),
-    env: test_env,
-    timeout: 300,
-  )
-endforeach
+test(
+  'nock',
+  executable(
+    'nock_test',
+    'generated_test.cpp',
+    'generator.cpp',
+    'library.cpp',
+    'machine_test.cpp',
+    'reference.cpp',
+    'vectors_test.cpp',
+    dependencies: [test_dep, nock_dep],
+  ),
+  env: test_env,
+  timeout: 300,
+)

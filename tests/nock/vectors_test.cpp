@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tests/nock/engines.hpp"
+#include "tests/nock/library.hpp"
 #include "tests/support.hpp"
 
 namespace fief::test {
@@ -23,32 +24,6 @@ std::vector<nlohmann::json> read_vectors(std::string_view name) {
 std::string text_of(const NockResult& result) {
   if (result.ok()) return decimal_text(result.noun);
   return result.mote.is("exit"_tas) ? "crash" : untyped_text(result.mote);
-}
-
-// A gate that is bound to the +mink jet. Its own Nock gives the tones of the jet's probes, by
-// looking them up, and is not otherwise used.
-Noun make_mink(Engine& engine) {
-  Heap& heap = engine.heap;
-  const Jet& jet = *find_jet("one/two/tri/qua/mink");
-  Noun battery = heap.tuple(0, 0);
-  for (Noun probes = engine.parse("[" + std::string(jet.probes) + " 0]"); probes.is_cell();
-       probes = probes.tail()) {
-    Noun subject, formula, gate, tone;
-    REQUIRE(unpack(probes.head(), subject, formula, gate, tone));
-    const Noun sample = heap.cell(heap.cell(subject, formula), gate);
-    battery =
-        heap.tuple(6, heap.tuple(5, heap.tuple(0, 6), 1, sample), heap.tuple(1, tone), battery);
-  }
-  Noun core = heap.tuple(heap.tuple(1, 0), 140);
-  engine.registry.declare(core, heap.tuple(heap.tuple("k", 140), heap.tuple(1, 0), 0));
-  for (const char* layer : {"one", "two", "tri", "qua"}) {
-    core = heap.cell(heap.tuple(1, layer), core);
-    engine.registry.declare(core, heap.tuple(layer, heap.tuple(0, 3), 0));
-  }
-  core = heap.tuple(battery, heap.tuple(heap.tuple(0, 0), 0), core);
-  engine.registry.declare(core, heap.tuple("mink", heap.tuple(0, 7), 0));
-  engine.machine.commit();
-  return core;
 }
 
 TEST_CASE("the Nock vectors") {
@@ -79,7 +54,9 @@ TEST_CASE("the +mink vectors") {
   const auto vectors = read_vectors("mink.jsonl");
   for (const Setup& setup : setups) {
     Engine engine(setup);
-    const Root mink(engine.heap, make_mink(engine));
+    const StandInLibrary library(engine.heap, engine.machine);
+    const Noun pull = library.gate_formula(*find_jet("one/two/tri/qua/mink"), 1);
+    const Root mink(engine.heap, engine.machine.nock(library.core(), pull).noun);
     for (const auto& vector : vectors) {
       const std::string name = vector["name"];
       INFO(std::string(setup.name), ": ", name);

@@ -1,0 +1,183 @@
+// What a machine does besides giving products: limits, interrupts, caches, jets and freeing code.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+#include "common/equal.hpp"
+#include "tests/nock/engines.hpp"
+#include "tests/nock/library.hpp"
+
+namespace fief::test {
+namespace {
+
+const std::span<const Setup> backends(setups.data(), 2);
+
+NockResult run(Engine& engine, std::string_view subject, std::string_view formula) {
+  const Noun parsed = engine.parse(subject);
+  return engine.machine.nock(parsed, engine.parse(formula));
+}
+
+std::string product_of(const NockResult& result) {
+  return result.ok() ? decimal_text(result.noun) : "failed";
+}
+
+size_t length_of(Noun list) { return to_items(list).value().size(); }
+
+size_t resident_bytes() {
+  size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+// Counts from 0 to its subject; `turn` is made of the next turn, and `end` is the last.
+std::string counting(std::string_view turn, std::string_view end) {
+  return fmt::format("[8 [1 0] 8 [1 6 [5 [0 6] 0 7] {} {}] 9 2 0 1]", end,
+                     fmt::format(fmt::runtime(turn), "9 2 10 [6 4 0 6] 0 1"));
+}
+
+TEST_CASE("recursion goes as deep as a list is long") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    const NockResult list = run(engine, "3000000", counting("[[0 6] 0 6] {}", "[1 0]"));
+    REQUIRE(list.ok());
+    CHECK(length_of(list.noun) == 3'000'000);
+    CHECK(decimal_text(list.noun.tail().head()) == "[1 1]");
+  }
+}
+
+TEST_CASE("endless recursion runs out of memory, and +mink does not catch that") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    const Noun endless = engine.parse("[8 [1 11 [%spot 1 7] 4 9 2 0 1] 9 2 0 1]");
+    const NockResult result = engine.machine.mink(Noun(), endless, Noun());
+    CHECK(result.mote.is("meme"_tas));
+    CHECK(length_of(result.noun) == 1024);
+    CHECK(resident_bytes() < size_t{300} << 20);
+    CHECK(product_of(run(engine, "4", "[4 0 1]")) == "5");
+  }
+}
+
+TEST_CASE("a formula may nest as deeply as a noun") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    Noun formula = engine.heap.tuple(0, 1);
+    for (int i = 0; i < 200'000; ++i) formula = engine.heap.tuple(4, formula);
+    CHECK(product_of(engine.machine.nock(Noun(), formula)) == "200000");
+  }
+}
+
+TEST_CASE("a loop under a hint owes a frame for each turn") {
+  for (const Setup& setup : setups) {
+    Engine engine(setup);
+    const Noun formula = engine.parse(counting("11 [%spot 1 7] {}", "[11 [%mean 0 6] 0 0]"));
+    const Noun tone = engine.machine.mink(Noun::direct(5000), formula, Noun()).noun;
+    CHECK(length_of(tone.tail()) == 5001);
+    CHECK(untyped_text(tone.tail().head()) == "[%mean 5000]");
+    CHECK(untyped_text(tone.tail().tail().head()) == "[%spot 7]");
+  }
+}
+
+TEST_CASE("an interrupt ends an endless loop, even under +mink") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    const std::jthread later([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      engine.machine.interrupt("intr"_tas);
+    });
+    const Noun endless = engine.parse("[8 [1 11 [%spot 1 7] 9 2 0 1] 9 2 0 1]");
+    CHECK(engine.machine.mink(Noun(), endless, Noun()).mote.is("intr"_tas));
+    CHECK(product_of(run(engine, "4", "[4 0 1]")) == "5");
+  }
+}
+
+TEST_CASE("equality remembers what it has proved") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    Noun halves[2];
+    for (Noun& half : halves) {
+      for (int i = 0; i < 200; ++i) half = engine.heap.cell(half, half);
+    }
+    const Noun both = engine.heap.cell(halves[0], halves[1]);
+    CHECK(product_of(engine.machine.nock(both, engine.parse("[5 [0 2] 0 3]"))) == "0");
+  }
+}
+
+TEST_CASE("memo entries last for an event, unless they are persistent and committed") {
+  for (const Setup& setup : setups) {
+    int runs = 0;
+    Engine engine(setup, {.on_slog = [&](Noun) { ++runs; }});
+    const auto runs_of = [&](std::string_view clue) {
+      runs = 0;
+      const std::string memo = fmt::format("[11 [%memo 1 {}] 11 [%slog 1 0 0] 4 0 1]", clue);
+      CHECK(product_of(run(engine, "1", "[" + memo + " " + memo + "]")) == "[2 2]");
+      return runs;
+    };
+    CHECK(runs_of("0") == 1);
+    engine.machine.commit();
+    CHECK(runs_of("0") == 1);
+    CHECK(runs_of("/kept") == 1);
+    engine.machine.rollback();
+    CHECK(runs_of("/kept") == 1);
+    engine.machine.commit();
+    CHECK(runs_of("/kept") == 0);
+
+    const Root saved(engine.heap, engine.machine.save_memos());
+    engine.machine.trim_memos();
+    CHECK(runs_of("/kept") == 1);
+    engine.machine.rollback();
+    engine.machine.load_memos(*saved);
+    CHECK(runs_of("/kept") == 0);
+  }
+}
+
+TEST_CASE("compiled code follows registrations as they come and go") {
+  for (const Setup& setup : setups) {
+    Engine engine(setup);
+    Heap& heap = engine.heap;
+    const StandInLibrary library(heap, engine.machine);
+    const Noun gate = library.gate_formula(*find_jet("one/add"), 3);
+    const Root core(
+        heap, heap.cell(heap.tuple(9, 2, 10, heap.tuple(6, 1, 1234, 1), gate), library.core()));
+    CHECK(product_of(engine.machine.pull(*core, 2)) == "1235");
+
+    // The same batteries on another root, which nothing has registered.
+    const Root other(heap, heap.edit(*core, Noun::direct(127), Noun::direct(139)).value());
+    const auto declare = [&](uint64_t axis, std::string_view clue) {
+      engine.registry.declare(slot(*other, axis).value(), engine.parse(clue));
+    };
+    CHECK(product_of(engine.machine.pull(*other, 2)) == "1");
+    engine.machine.rollback();
+    declare(63, "[[%k 139] [1 0] 0]");
+    declare(31, "[%one [0 3] 0]");
+    CHECK(product_of(engine.machine.pull(*other, 2)) == "1235");
+    engine.machine.rollback();
+    CHECK(product_of(engine.machine.pull(*other, 2)) == "1");
+    CHECK(product_of(engine.machine.pull(*core, 2)) == "1235");
+  }
+}
+
+TEST_CASE("memory stays flat while one computation runs ever new formulas") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    // Each turn evaluates [6 [3 0 1] [1 turn] 4 1 turn], which has to be compiled.
+    const std::string formula = counting(
+        "7 [7 [8 [2 [0 1] [1 6] [1 3 0 1] [[1 1] 0 6] [1 4] [1 1] 0 6] 0 3] 0 1] {}", "[0 6]");
+    REQUIRE(product_of(run(engine, "40000", formula)) == "40000");
+    const size_t before = resident_bytes();
+    REQUIRE(product_of(run(engine, "140000", formula)) == "140000");
+    CHECK(resident_bytes() < before + (size_t{48} << 20));
+  }
+}
+
+TEST_CASE("no page is both writable and executable") {
+  Engine engine(setups[0]);
+  REQUIRE(product_of(run(engine, "9", counting("{}", "[0 6]"))) == "9");
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) CHECK(line.find(" rwx") == std::string::npos);
+}
+
+}  // namespace
+}  // namespace fief::test
