@@ -9,21 +9,19 @@
 namespace fief::test {
 namespace {
 
-TEST_CASE_FIXTURE(Fixture, "the toy pills give Vere's replies") {
-  const auto vere = cached_input("vere-3.5");
-  for (const char* name : {"baby.pill", "toddler.pill"}) {
+TEST_CASE_FIXTURE(Fixture, "the toy pills give Vere's mugs") {
+  for (const auto& [name, mug] :
+       {std::pair{"baby.pill", 0x57d6b64f}, {"toddler.pill", 0x44617dde}}) {
     const auto pill = cached_input(name);
-    if (!pill || !vere) return;
-    const TempDir vere_folder;
-    SerfProcess peer(heap, {*vere, SerfArguments{.directory = vere_folder.path()}.words()});
+    if (!pill) return;
     start();
-    for (const Noun writ : {heap.tuple("play", 1, *slot(cue(heap, read_file(*pill)), 14)),
-                            noun("[%work 0 1 //arvo %wack 5]"),
-                            noun("[%work 0 2 /d/term/1 %hail ~]"), noun("[%peek 0 [~ ~] 0 /a]")}) {
-      const Noun reply = serf->ask(writ);
-      CHECK(slot(reply, 6)->is("done"_tas));
-      CHECK(untyped_text(reply) == untyped_text(peer.ask(writ)));
-    }
+    const Noun events = *slot(cue(heap, read_file(*pill)), 14);
+    CHECK(untyped_text(serf->ask(heap.tuple("play", 1, events))) ==
+          fmt::format("[%play %done {:#x}]", mug));
+    // The toddler has no jets, and this is the only event that it can finish without them.
+    CHECK(ask("[%work 0 1 //arvo %crud [%exit ~] /a %hail ~]")
+              .starts_with(fmt::format("[%work %done 3 {:#x} ", mug)));
+    CHECK(ask("[%peek 0 [~ ~] 0 /a]") == "[%peek %done 0]");
   }
 }
 

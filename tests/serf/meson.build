@@ -18,3 +18,6 @@ serf_test = executable(
   link_with: serf_driver_lib,
   dependencies: test_dep,
 )
+
+test('serf', serf_test, args: '--source-file-exclude=*kernels_test*', depends: serf_exe, env: test_env, timeout: 120)
+test('kernels', serf_test, args: '--source-file=*kernels_test*', depends: serf_exe, env: test_env, timeout: 900)
