@@ -64,6 +64,9 @@ TEST_CASE_FIXTURE(Fixture, "the golden trace gives every mug, however the state 
   if (const auto vere = cached_input("vere-3.5")) {
     INFO("through Vere, by rocks");
     serf.emplace(heap, Command{*vere, arguments.words()});
+    ask("[%live %save 0]");  // It takes on the rock's event number only when it next starts.
+    arguments.rock_event = 0;
+    serf.emplace(heap, Command{*vere, arguments.words()});
     check_ripe();
     work_until(270);
     save("cram");
