@@ -39,9 +39,9 @@ class Display {
     std::string_view bytes = pending_;
     const auto character = take_character(bytes);
     if (!character) return false;
-    if (character == U'\r' || character == U'\n') {
-      move(0, row_ + (character == U'\n' ? 1 : 0));
-    } else if (character != U'\a') {
+    if (*character == U'\r' || *character == U'\n') {
+      move(0, row_ + (*character == U'\n' ? 1 : 0));
+    } else if (*character != U'\a') {
       rows_[row_].resize(std::max(rows_[row_].size(), column_ + 1), ' ');
       rows_[row_][column_++] = *character;
     }
