@@ -144,7 +144,10 @@ class DillTerminal final : public Terminal {
     if (input_) input_->set_reading(true);
   }
 
-  void interrupt() override { plan(heap_.tuple("belt", "mod", "ctl", 'c')); }
+  void interrupt() override {
+    notice("interrupt");
+    plan(heap_.tuple("belt", "mod", "ctl", 'c'));
+  }
 
  private:
   void plan(Noun card, Ship::OnOutcome on_outcome = {}) {

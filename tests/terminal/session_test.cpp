@@ -148,7 +148,7 @@ TEST_CASE("the dojo computes, crashes, is interrupted, stops and comes back") {
   first.type("=/(i 0 |-(?:(=(i [1 1]) i $(i +(i)))))\r");
   first.expect("/\n");  // The spinner's second frame.
   first.type("\x03");
-  first.expect("intr");
+  first.expect("crud: %belt event failed");
   first.type("\x05\x15=kept (mul 6 7)\r");
   first.expect("> =kept (mul 6 7)\n" + std::string(prompt));
   first.type(".saved/txt ['a line' ~]\r");
