@@ -36,19 +36,25 @@ KingLink::KingLink()
 
 KingLink::~KingLink() {
   handle_signal(SIGALRM, SIG_IGN);
-  write_held();
+  if (!is_in_use_) write_held();  // Or else the last frame was never finished.
 }
 
 std::optional<std::string_view> KingLink::receive() {
-  if (const std::optional<std::string_view> writ = reader_.next()) {
-    flush_soon();
-    return writ;
-  }
+  if (const std::optional<std::string_view> writ = reader_.next()) return writ;
   flush();
   return reader_.wait_for_next(input_);
 }
 
 void KingLink::reply(Noun plea) {
+  hold(plea);
+  if (reader_.has_bytes()) {
+    flush_soon();
+  } else {
+    flush();
+  }
+}
+
+void KingLink::hold(Noun plea) {
   is_in_use_ = true;
   append_frame(held_, plea);
   if (held_.size() > max_held_bytes) {
@@ -59,7 +65,7 @@ void KingLink::reply(Noun plea) {
 }
 
 void KingLink::notify(Noun plea) {
-  reply(plea);
+  hold(plea);
   flush_soon();
 }
 

@@ -26,13 +26,14 @@ class KingLink {
   // The jam of the next writ, valid until the next call. Nothing at the end of the input.
   std::optional<std::string_view> receive();
 
-  // Sends a reply, at the latest early in the next `receive`'s computation.
+  // Sends a plea: at once if no other writ is waiting, and else soon.
   void reply(Noun plea);
-  // Sends a plea soon, even though no `receive` may follow for a long time.
+  // Sends a plea soon, with any others that the running computation makes.
   void notify(Noun plea);
 
  private:
   static void on_timer(int signal);
+  void hold(Noun plea);
   void flush_soon();
   void flush();
   void write_held();
