@@ -12,6 +12,11 @@ constexpr uint64_t wish_arm = 10;
 constexpr uint64_t peek_arm = 22;
 constexpr uint64_t poke_arm = 23;
 
+// On [core sample]: pulls a gate and calls it, with one entry into the machine.
+Noun call_formula(Heap& heap, uint64_t arm) {
+  return heap.tuple(9, 2, 10, heap.tuple(6, 0, 3), 9, arm, 0, 2);
+}
+
 Noun leaf(Heap& heap, std::string_view text) {
   Noun tape;
   for (size_t i = text.size(); i-- > 0;) tape = heap.tuple(static_cast<uint8_t>(text[i]), tape);
@@ -48,7 +53,13 @@ std::optional<std::string> spot_text(Noun spot) {
 }  // namespace
 
 Kernel::Kernel(Engine& engine)
-    : heap_(engine.heap), machine_(engine.machine), core_(heap_), mook_(heap_) {}
+    : heap_(engine.heap),
+      machine_(engine.machine),
+      core_(heap_),
+      mook_(heap_),
+      wish_(heap_, call_formula(heap_, wish_arm)),
+      peek_(heap_, call_formula(heap_, peek_arm)),
+      poke_(heap_, call_formula(heap_, poke_arm)) {}
 
 NockResult Kernel::boot(Noun events) {
   NockResult result = machine_.nock(events, heap_.tuple(2, heap_.tuple(0, 3), 0, 2));
@@ -58,19 +69,17 @@ NockResult Kernel::boot(Noun events) {
 }
 
 NockResult Kernel::poke(Noun job) {
-  const NockResult result = call(poke_arm, job);
+  const NockResult result = call(poke_, job);
   if (!result.ok() || is_poke_product(result.noun)) return result;
   return misshapen(heap_, "+poke did not give a list of effects and a core");
 }
 
-NockResult Kernel::peek(Noun request) { return call(peek_arm, request); }
+NockResult Kernel::peek(Noun request) { return call(peek_, request); }
 
-NockResult Kernel::wish(Noun source) { return call(wish_arm, source); }
+NockResult Kernel::wish(Noun source) { return call(wish_, source); }
 
-NockResult Kernel::call(uint64_t arm, Noun sample) {
-  const Root kept(heap_, sample);
-  const NockResult gate = machine_.pull(*core_, arm);
-  return gate.ok() ? machine_.slam(gate.noun, *kept) : gate;
+NockResult Kernel::call(const Root& formula, Noun sample) {
+  return machine_.nock(heap_.cell(*core_, sample), *formula);
 }
 
 Noun Kernel::goof(NockResult failure) {

@@ -1,7 +1,7 @@
 // A core of Arvo's shape, and the calls that a runtime makes on it.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
 #include "serf/engine.hpp"
 
@@ -30,13 +30,17 @@ class Kernel {
   Noun goof(NockResult failure);
 
  private:
-  NockResult call(uint64_t arm, Noun sample);
+  NockResult call(const Root& formula, Noun sample);
   std::optional<Noun> mook(const Root& trace);
 
   Heap& heap_;
   Machine& machine_;
   Root core_;
   Root mook_;  // The kernel's +mook, from the first time that it is needed.
+  // The formulas that call each arm.
+  Root wish_;
+  Root peek_;
+  Root poke_;
 };
 
 // A tang for a trace, as far as one can be made without running Nock.
