@@ -1,0 +1,11 @@
+king_test = executable(
+  'king_test',
+  'fixture.cpp',
+  'peers_test.cpp',
+  'recovery_test.cpp',
+  'running_test.cpp',
+  link_with: serf_driver_lib,
+  dependencies: [test_dep, king_dep],
+)
+
+test('king', king_test, depends: [king_exe, serf_exe], env: test_env, timeout: 600)

@@ -1,0 +1,68 @@
+// A pier in a folder of its own, with a real king and serf, and clients of its control socket.
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/serf/serf_process.hpp"
+#include "tests/support.hpp"
+
+namespace fief::test {
+
+using Words = std::vector<std::string>;
+
+std::filesystem::path king_program();
+
+// Throws Error if the condition has not come true after some minutes.
+void wait_until(const std::function<bool()>& condition);
+
+// Nouns go in and come out as text.
+class Client {
+ public:
+  explicit Client(const std::filesystem::path& pier);
+
+  [[nodiscard]] const File& socket() const { return socket_; }
+  std::string frame(std::string_view request);
+  void send(std::string_view request) { socket_.write(frame(request)); }
+  // Empty if the king has closed the connection.
+  std::string receive();
+  std::string ask(std::string_view request);
+
+ private:
+  Heap heap_;
+  File socket_;
+  FrameReader frames_;
+};
+
+struct PierFixture {
+  // Starts a king with these arguments, and waits until its ship is live.
+  void launch(const Words& arguments);
+  void create(Words flags = {});
+  void restart(Words flags = {});
+  void await_live();
+  Exit stop(int signal = SIGTERM);
+  // Runs the pier with -x.
+  Exit run_briefly(Words flags = {});
+
+  // 0 while the king has no serf.
+  [[nodiscard]] pid_t serf_id() const;
+  [[nodiscard]] std::filesystem::path snapshots() const { return pier / ".fief/serfs"; }
+  [[nodiscard]] std::filesystem::path last_segment() const;
+
+  // The starter kernel's store. `get` gives the value's text, or "none".
+  void put(std::string_view key, std::string_view value);
+  std::string get(std::string_view key);
+
+  TempDir folder;
+  std::filesystem::path pier = folder.path() / "pier";
+  std::optional<Process> king;
+  std::optional<Client> client;
+};
+
+// Requires a status of 1, and that the last line of standard error is the king's and has `cause`.
+void check_failure(const Exit& exit, std::string_view cause);
+
+}  // namespace fief::test
