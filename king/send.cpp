@@ -20,17 +20,11 @@ Noun exchange(Heap& heap, const File& socket, Noun request) {
   append_frame(frame, heap.tuple(0, request));
   socket.write(frame);
   FrameReader frames;
-  for (;;) {
-    const size_t count = socket.read_some(frames.room());
-    if (count == 0)
-      throw Error("the ship stopped before it replied; the request may have been run");
-    frames.filled(count);
-    if (const auto payload = frames.next()) {
-      const Noun reply = cue(heap, *payload);
-      if (reply.is_atom()) throw Error("the ship's reply has no id");
-      return reply.tail();
-    }
-  }
+  const auto payload = frames.wait_for_next(socket);
+  if (!payload) throw Error("the ship stopped before it replied; the request may have been run");
+  const Noun reply = cue(heap, *payload);
+  if (reply.is_atom()) throw Error("the ship's reply has no id");
+  return reply.tail();
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "common/jam.hpp"
@@ -84,8 +85,8 @@ TEST_CASE_FIXTURE(Custom, "a pier that cannot be made gives one line, and leaves
 
 TEST_CASE_FIXTURE(Custom, "a long boot shows progress, and Ctrl-C leaves no pier") {
   king.emplace(Command{king_program(), pill(fmt::format("[%pill 0 [{} ~] ~ ~]", endless_loop))});
-  wait_until(
-      [this] { return contains(read_file(fmt::format("/proc/{}/fd/2", king->id())), "boot"); });
+  const std::string errors = fmt::format("/proc/{}/fd/2", king->id());
+  wait_until([&] { return fs::exists(pier) && contains(read_file(errors), "boot: "); });
   check_failure(stop(SIGINT), "interrupted");
   CHECK(!fs::exists(pier));
 }
