@@ -35,8 +35,8 @@ TEST_CASE_FIXTURE(PierFixture, "Vere's king boots and restarts a ship on our ser
                          source_path("pills/starter.pill"), "-c", pier}));
   await_live();
   put("a", "1");
-  stop(SIGKILL);
-  CHECK(run(isolated({*vere, "-t", "-x", "--serf-bin", serf_program(), pier})).status == 0);
+  client->send("[0 %ovum %d /term/1 %belt %mod %ctl %d]");
+  CHECK(king->finish().status == 0);
   king.emplace(isolated({*vere, "-t", "--serf-bin", serf_program(), pier}));
   await_live();
   CHECK(get("a") == "1");
@@ -47,11 +47,9 @@ TEST_CASE_FIXTURE(PierFixture, "a real ship boots, runs threads, and comes back 
   if (!pill) return;
   launch({"-F", "zod", "-B", *pill, "-c", pier});
   CHECK(client->ask("[0 %peel /khan]") == "[0 0 0]");
-  CHECK(contains(client->ask("[0 %peek 1 %once %j %life ['~zod' ~]]"), "%noun 1]"));
+  CHECK(contains(client->ask("[0 %peek 1 %once %j %life ['~zod' ~]]"), "%atom 1]"));
   CHECK(client->ask("[0 %peek 1 %once %j %nonsense ~]") == "[0 %peek 0]");
-  // This thread sleeps for the given time, here a sixteenth of a second, so it needs the alarm too.
-  CHECK(client->ask("[7 %fyrd %base %time %noun %noun 0x1000.0000.0000.0000]")
-            .starts_with("[7 %avow 0 %noun "));
+  CHECK(client->ask("[7 %fyrd %base %hi %tape %ship ~zod]").starts_with("[7 %avow 0 %tape 104 "));
   CHECK(client->ask("[8 %fyrd %base %absent %noun %noun 0]").starts_with("[8 %avow 1 "));
 
   const std::string read = "[0 %peek 1 %once %cx %base /note/txt]";
