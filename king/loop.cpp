@@ -59,6 +59,7 @@ Timer::Timer(Loop& loop, Callback on_time) : handle_(std::move(on_time)) {
 }
 
 void Timer::start(std::chrono::milliseconds delay, std::chrono::milliseconds repeat) {
+  uv_update_time(handle_.raw()->loop);  // The turn may have been long.
   uv_timer_start(handle_.raw(), call_back, delay.count(), repeat.count());
 }
 
@@ -127,6 +128,7 @@ void Stream::flush() {
   const size_t sent = result < 0 ? 0 : result;
   if (sent == outbox_.size()) {
     outbox_.clear();
+    if (outbox_.capacity() > loop_.read_buffer_.size()) outbox_.shrink_to_fit();
     report(stream(), 0);
     return;
   }

@@ -6,6 +6,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 #include <string_view>
 
 #include "common/error.hpp"
@@ -116,6 +117,10 @@ int run_command(int count, char** arguments) {
   if (*starter && *pill) throw Error("give either --starter or -B PILL, not both");
   if (*fake && !*starter && options.pill.empty()) throw Error("a fake ship needs a pill: -B FILE");
   if (*pill && !*fake) throw Error("-B creates a pier, and needs a ship: -F SHIP");
+  if (const std::filesystem::path program = arguments[0];
+      program.filename() == ".run" && options.pier.empty() && !options.creates) {
+    options.pier = program.parent_path();
+  }
   if (options.pier.empty() && !*fake) {
     throw Error(*starter ? "give the folder to create: -c DIR" : "no pier given (see king --help)");
   }

@@ -33,8 +33,6 @@ fs::path make_sibling(const fs::path& path) {
   return pattern;
 }
 
-}  // namespace
-
 void require_pier(const fs::path& path) {
   const std::string name = path;
   if (access(path.c_str(), F_OK) != 0) throw_system_error("there is no pier at " + name);
@@ -45,6 +43,8 @@ void require_pier(const fs::path& path) {
   }
   throw Error(fmt::format("{} is not a pier: it has no {}", name, identity_file));
 }
+
+}  // namespace
 
 Pier Pier::create(const fs::path& path, std::string_view ship_name, Batch& boot_sequence) {
   const fs::path target = full_path(path);
@@ -96,6 +96,14 @@ Pier::Pier(const fs::path& path) {
 // The file stays, since deleting a lock races with taking it. Scripts must not find a stale id.
 Pier::~Pier() {
   if (lock_.is_open()) std::ignore = ftruncate(lock_.descriptor(), 0);
+}
+
+void Pier::link_runner(const fs::path& king) const {
+  const fs::path link = path_ / ".run";
+  std::error_code ignored;  // The ship does not need it.
+  if (fs::read_symlink(link, ignored) == king) return;
+  fs::remove(link, ignored);
+  fs::create_symlink(king, link, ignored);
 }
 
 void Pier::destroy() {

@@ -20,6 +20,8 @@ class Pier {
   Pier(Pier&&) = default;
   ~Pier();
 
+  // Makes PIER/.run a link to this program. Tools made for Vere run `eval` through it.
+  void link_runner(const std::filesystem::path& king) const;
   // Deletes the pier.
   void destroy();
 
@@ -34,8 +36,5 @@ class Pier {
   std::string ship_name_;
   File lock_;
 };
-
-// Throws an Error that says what is at `path`, unless it is a pier of ours.
-void require_pier(const std::filesystem::path& path);
 
 }  // namespace fief

@@ -25,7 +25,8 @@ namespace fs = std::filesystem;
 // The king's nouns are short-lived, so a nursery that stays in the processor's cache is enough.
 constexpr size_t nursery_bytes = size_t{256} << 10;
 
-fs::path own_serf() { return fs::read_symlink("/proc/self/exe").replace_filename("serf"); }
+fs::path own_king() { return fs::read_symlink("/proc/self/exe"); }
+fs::path own_serf() { return own_king().replace_filename("serf"); }
 
 Noun ship_named(Heap& heap, const std::string& name) {
   const auto ship = parse_ship(heap, name);
@@ -85,6 +86,7 @@ int run_pier(const RunOptions& options) {
   }
 
   Pier pier = options.creates ? create_pier(options) : Pier(options.pier);
+  pier.link_runner(own_king());
   bool is_half_made = options.creates;
   try {
     Heap heap({.nursery_bytes = nursery_bytes});

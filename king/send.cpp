@@ -32,7 +32,8 @@ Noun exchange(Heap& heap, const File& socket, Noun request) {
 int send_request(const std::string& pier, const std::string& request) {
   std::signal(SIGPIPE, SIG_IGN);
   Heap heap;
-  const Noun noun = parse_noun(heap, request == "-" ? read_file("/dev/stdin") : request);
+  const Noun noun =
+      parse_noun(heap, request == "-" ? File::adopt(0, "standard input").read_to_end() : request);
   const Noun reply = exchange(heap, connect_to_control_socket(pier), noun);
   std::signal(SIGPIPE, SIG_DFL);
   fmt::print("{}\n", untyped_text(reply));

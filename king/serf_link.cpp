@@ -1,6 +1,7 @@
 #include "king/serf_link.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <csignal>
 #include <vector>
@@ -33,6 +34,14 @@ SerfLink::SerfLink(Loop& loop, Heap& heap, Console& console, SerfOptions options
       callbacks_(std::move(callbacks)),
       progress_timer_(loop, [this] { show_progress(); }) {
   spawn();
+}
+
+SerfLink::~SerfLink() {
+  if (!is_rebuilding_) return;
+  process_.reset();
+  std::error_code ignored;
+  fs::remove_all(options_.arguments.directory, ignored);
+  fs::rename(spare_directory(), options_.arguments.directory, ignored);
 }
 
 void SerfLink::spawn() {
@@ -128,7 +137,9 @@ void SerfLink::replay() {
   }
   if (!plays_.empty()) return;
 
+  // A boot sequence takes tens of megabytes, which an idle king should not keep.
   reader_.reset();
+  malloc_trim(0);
   progress_timer_.stop();
   console_.progress({});
   fs::remove_all(spare_directory());
@@ -142,14 +153,14 @@ void SerfLink::on_played(Noun reply) {
   Noun outcome, mug, event, goof;
   if (unpack(reply, outcome, event, mug, goof) && outcome.is("bail"_tas)) {
     console_.trace("replay", goof);
-    give_up(played_event_ == 0 ? "the pill did not boot"
-                               : fmt::format("event {} crashed in replay", play.last_event));
+    throw Error(played_event_ == 0 ? "the pill did not boot"
+                                   : fmt::format("event {} crashed in replay", play.last_event));
   }
   if (!unpack(reply, outcome, mug) || !outcome.is("done"_tas) || !mug.is_direct()) {
     report_bad_plea();
   }
   if (play.mug != 0 && play.mug != mug.value()) {
-    give_up(
+    throw Error(
         fmt::format("replay differs at event {}: the kernel's mug is {:x}, but the log has {:x}",
                     play.last_event, mug.value(), play.mug));
   }
@@ -173,7 +184,7 @@ void SerfLink::on_exit(SerfExit exit) {
     return;
   }
   const std::string cause = fmt::format("the serf {}", exit.describe());
-  if (++fruitless_deaths_ > max_fruitless_deaths) give_up(cause + ", again and again");
+  if (++fruitless_deaths_ > max_fruitless_deaths) throw Error(cause + ", again and again");
 
   const bool was_ready = phase_ == Phase::ready;
   if (was_ready) callbacks_.on_lost();
@@ -184,10 +195,10 @@ void SerfLink::on_exit(SerfExit exit) {
   } else if ((was_ready || has_snapshot_) && !is_rebuilding_) {
     rebuild(phase_ == Phase::starting ? cause + last_words_ : cause);
   } else if (phase_ == Phase::starting) {
-    give_up(fmt::format("the serf {} did not start: it {}{}", options_.executable.string(),
-                        exit.describe(), last_words_));
+    throw Error(fmt::format("the serf {} did not start: it {}{}", options_.executable.string(),
+                            exit.describe(), last_words_));
   } else {
-    give_up(fmt::format("{} while replaying event {}", cause, played_event_ + 1));
+    throw Error(fmt::format("{} while replaying event {}", cause, played_event_ + 1));
   }
 }
 
@@ -201,20 +212,12 @@ void SerfLink::rebuild(std::string_view reason) {
   spawn();
 }
 
-void SerfLink::give_up(const std::string& message) {
-  if (is_rebuilding_) {
-    fs::remove_all(options_.arguments.directory);
-    fs::rename(spare_directory(), options_.arguments.directory);
-  }
-  throw Error(message);
-}
-
 fs::path SerfLink::spare_directory() const {
   return options_.arguments.directory.string() + ".unusable";
 }
 
 void SerfLink::show_progress() {
-  const auto seconds = (std::chrono::steady_clock::now() - started_) / 1s;
+  const auto seconds = (std::chrono::steady_clock::now() - started_ + 500ms) / 1s;
   std::string stage = "waiting for the serf to start";
   if (phase_ == Phase::replaying) {
     stage = played_event_ == 0 ? "boot: building the kernel"

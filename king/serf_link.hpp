@@ -39,6 +39,7 @@ class SerfLink {
   };
 
   SerfLink(Loop& loop, Heap& heap, Console& console, SerfOptions options, Callbacks callbacks);
+  ~SerfLink();
 
   // The serf is already starting, so the caller can open the log meanwhile. Call before the loop
   // runs.
@@ -72,7 +73,6 @@ class SerfLink {
   void replay();
   void on_exit(SerfExit exit);
   void rebuild(std::string_view reason);
-  [[noreturn]] void give_up(const std::string& message);
   void show_progress();
   [[nodiscard]] std::filesystem::path spare_directory() const;
 

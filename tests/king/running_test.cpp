@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(PierFixture, "a daemon serves `send`, at a path of any length"
     return run_king({"send", pier, request});
   };
   CHECK(send("[%ovum %$ /store %put %a 1.000]").output == "[%news %done]\n");
-  CHECK(run({king_program(), {"send", pier, "[%peek 0 /store/a]\r\n"}}).output ==
+  CHECK(run({pier / ".run", {"send", pier, "-"}}, "[%peek 0 /store/a]\r\n").output ==
         "[%peek 0 %noun 1000]\n");
   const Exit bailed = send("[%ovum %$ /store %nonsense ~]");
   CHECK((bailed.status == 1 && bailed.output.starts_with("[%bail")));
@@ -129,6 +129,7 @@ TEST_CASE_FIXTURE(PierFixture, "a daemon serves `send`, at a path of any length"
   kill(std::stoi(read_file(pier / ".fief/lock")), SIGTERM);
   wait_until([this] { return fs::is_empty(pier / ".fief/lock"); });
   check_failure(send("[%peel /v]"), "no ship is running");
+  CHECK(run({pier / ".run", {"-x"}}).status == 0);
 }
 
 TEST_CASE("every command has help, and the serf's commands are passed on") {
