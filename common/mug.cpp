@@ -8,9 +8,7 @@ namespace fief {
 namespace {
 
 uint32_t mug_big(Noun atom) {
-  const AtomView view(atom);
-  return atom.big()->mug = murmur::fold(murmur::atom_seed, murmur::atom_fallback,
-                                        [&](uint32_t seed) { return murmur3(seed, view.bytes()); });
+  return atom.big()->mug = murmur::mug_bytes(murmur::for_atoms, AtomView(atom).bytes());
 }
 
 // The mug of a noun, or 0 for a cell that has yet to be walked.
@@ -33,6 +31,17 @@ uint32_t murmur3(uint32_t seed, std::string_view bytes) {
   uint32_t rest = 0;
   for (size_t i = bytes.size(); i-- > at;) rest = rest << 8 | static_cast<uint8_t>(bytes[i]);
   return murmur::finish(hash ^ murmur::scramble(rest), static_cast<uint32_t>(bytes.size()));
+}
+
+uint32_t murmur::mug_bytes(Seed seed, std::string_view bytes) {
+  for (uint32_t attempt = 0; attempt < 8; ++attempt) {
+    if (const uint32_t folded = fold(murmur3(seed.first + attempt, bytes))) return folded;
+  }
+  return seed.fallback;
+}
+
+uint32_t murmur::mug_bytes(Seed seed, uint64_t word) {
+  return mug_bytes(seed, {reinterpret_cast<const char*>(&word), (std::bit_width(word) + 7) / 8});
 }
 
 uint32_t compute_mug(Noun indirect) {

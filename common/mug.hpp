@@ -18,9 +18,9 @@ constexpr uint32_t scramble(uint32_t block) {
   return std::rotl(block * 0xcc9e2d51, 15) * 0x1b873593;
 }
 
-constexpr uint32_t absorb(uint32_t hash, uint32_t block) {
-  return std::rotl(hash ^ scramble(block), 13) * 5 + 0xe6546b64;
-}
+constexpr uint32_t stir(uint32_t hash) { return std::rotl(hash, 13) * 5 + 0xe6546b64; }
+
+constexpr uint32_t absorb(uint32_t hash, uint32_t block) { return stir(hash ^ scramble(block)); }
 
 constexpr uint32_t finish(uint32_t hash, uint32_t byte_count) {
   hash ^= byte_count;
@@ -29,45 +29,61 @@ constexpr uint32_t finish(uint32_t hash, uint32_t byte_count) {
   return hash ^ (hash >> 16);
 }
 
-// `murmur3` of a word's bytes, less its leading zero bytes.
+// `murmur3` of a word's bytes, less its leading zero bytes. Atoms' sizes are hard to predict,
+// so this works out every case and then selects.
 constexpr uint32_t of_word(uint32_t seed, uint64_t word) {
-  const auto byte_count = static_cast<uint32_t>(71 - std::countl_zero(word)) / 8;
   const auto low = static_cast<uint32_t>(word);
   const auto high = static_cast<uint32_t>(word >> 32);
-  if (byte_count < 4) return finish(seed ^ scramble(low), byte_count);
-  const uint32_t hash = absorb(seed, low);
-  return finish(byte_count == 8 ? absorb(hash, high) : hash ^ scramble(high), byte_count);
+  const bool is_long = high != 0;
+  const uint32_t last = is_long ? high : low;
+  const uint32_t last_bytes = uint32_t{last != 0} + uint32_t{last > 0xff} +
+                              uint32_t{last > 0xffff} + uint32_t{last > 0xffffff};
+  const auto select = [](bool condition, uint32_t yes, uint32_t no) {
+    return no ^ ((yes ^ no) & -uint32_t{condition});
+  };
+  const uint32_t mixed = select(is_long, absorb(seed, low), seed) ^ scramble(last);
+  return finish(select(last > 0xffffff, stir(mixed), mixed), last_bytes + 4 * uint32_t{is_long});
 }
 
-// Folds a hash to 31 bits, trying further seeds while that gives 0.
-template <typename Hash>
-[[gnu::always_inline]] constexpr uint32_t fold(uint32_t seed, uint32_t fallback, Hash hash) {
-  for (uint32_t attempt = 0; attempt < 8; ++attempt) {
-    const uint32_t full = hash(seed + attempt);
-    const uint32_t folded = (full >> 31) ^ (full & 0x7fffffff);
-    if (folded != 0) [[likely]] {
-      return folded;
-    }
-  }
-  return fallback;
-}
+constexpr uint32_t fold(uint32_t hash) { return (hash >> 31) ^ (hash & 0x7fffffff); }
 
-constexpr uint32_t atom_seed = 0xcafebabe;
-constexpr uint32_t atom_fallback = 0x7fff;
+struct Seed {
+  uint32_t first;
+  uint32_t fallback;
+};
+constexpr Seed for_atoms{0xcafebabe, 0x7fff};
+constexpr Seed for_cells{0xdeadbeef, 0xfffe};
+
+// The whole definition: folds a hash to 31 bits, trying further seeds while that gives 0.
+uint32_t mug_bytes(Seed seed, std::string_view bytes);
+uint32_t mug_bytes(Seed seed, uint64_t word);
+
+// Nearly every mug has four bytes.
+constexpr uint32_t least_full_mug = 1 << 24;
 
 }  // namespace murmur
 
 // The mug of the atom `value`.
-constexpr uint32_t mug_word(uint64_t value) {
-  return murmur::fold(murmur::atom_seed, murmur::atom_fallback,
-                      [value](uint32_t seed) { return murmur::of_word(seed, value); });
+inline uint32_t mug_word(uint64_t value) {
+  const uint32_t first = murmur::fold(murmur::of_word(murmur::for_atoms.first, value));
+  return first != 0 ? first : murmur::mug_bytes(murmur::for_atoms, value);
+}
+
+// The same, and quicker, for an atom that is itself a mug.
+inline uint32_t mug_of_mug(uint32_t value) {
+  using namespace murmur;
+  const uint32_t first = fold(finish(absorb(for_atoms.first, value), 4));
+  return first != 0 && value >= least_full_mug ? first : mug_word(value);
 }
 
 // The mug of a cell, from those of its parts.
-constexpr uint32_t mug_pair(uint32_t head, uint32_t tail) {
-  const uint64_t key = uint64_t{tail} << 32 | head;
-  return murmur::fold(0xdeadbeef, 0xfffe,
-                      [key](uint32_t seed) { return murmur::of_word(seed, key); });
+inline uint32_t mug_pair(uint32_t head, uint32_t tail) {
+  using namespace murmur;
+  const uint32_t first = fold(finish(absorb(absorb(for_cells.first, head), tail), 8));
+  if (first != 0 && tail >= least_full_mug) [[likely]] {
+    return first;
+  }
+  return mug_bytes(for_cells, uint64_t{tail} << 32 | head);
 }
 
 // The mug in the header of a cell or big atom; 0 if it has not been computed.

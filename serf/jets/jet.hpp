@@ -68,6 +68,7 @@ enum class Intrinsic : uint8_t {
   mug,
   gor,
   mor,
+  need,
 };
 
 struct Jet {

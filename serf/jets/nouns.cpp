@@ -68,9 +68,10 @@ void add_serialization(JetList& jets) {
 
 // These exist for their crashes, which on Vere leave no frame.
 void add_selectors(JetList& jets) {
-  jets.add("one/two/need", one_argument, "0 [0 5] [0 1 2]", [](Heap&, Any unit) -> JetResult {
-    return unit.is_cell() ? unit.tail() : JetResult::crash();
-  });
+  jets.add("one/two/need", Intrinsic::need, one_argument, "0 [0 5] [0 1 2]",
+           [](Heap&, Any unit) -> JetResult {
+             return unit.is_cell() ? unit.tail() : JetResult::crash();
+           });
 
   jets.add("one/two/snag", two_arguments, "[0 0] [0 7 0] [1 7 0] [2 7 8 [9 9] 10 0]",
            [](Heap&, Count index, Any list) -> JetResult {

@@ -28,8 +28,8 @@ inline bool gor(Noun a, Noun b) {
 
 // The order of its priorities.
 inline bool mor(Noun a, Noun b) {
-  const uint32_t left = mug_word(mug(a));
-  const uint32_t right = mug_word(mug(b));
+  const uint32_t left = mug_of_mug(mug(a));
+  const uint32_t right = mug_of_mug(mug(b));
   return left == right ? dor(a, b) : left < right;
 }
 

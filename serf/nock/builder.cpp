@@ -124,9 +124,12 @@ Value* Builder::edit(Value* target, uint64_t axis, Value* replacement) {
   Value* edited = is_tail ? pair(kept, changed) : pair(changed, kept);
   const bool is_unknown = target->kind == Value::Kind::opaque && target->shape == nullptr;
   edited->head_may_be_battery = is_tail && (is_unknown || target->head_may_be_battery);
-  if (axis_within(6, axis) != 0) {
-    edited->with_other_sample =
-        target->kind == Value::Kind::opaque ? target : target->with_other_sample;
+  // The steps to the tail that come first; there has to be a step to a head after them.
+  const int position = std::countl_one(axis << std::countl_zero(axis)) - 1;
+  if ((is_unknown || target->original != nullptr) && position <= first_step(axis) && position > 0 &&
+      position < 16) {
+    edited->original = is_unknown ? target : target->original;
+    edited->changed_heads = target->changed_heads | 1 << position;
   }
   return edited;
 }
@@ -170,7 +173,9 @@ Shape* Builder::shape_of(Value* value) {
       break;
   }
   if (!value->is_shape_worked_out) {
-    Shape* tail = shape_of(value->local.tail);
+    Shape* tail = value->head_may_be_battery && !unknown_tails_are_data_
+                      ? nullptr
+                      : shape_of(value->local.tail);
     value->shape =
         tail == nullptr ? nullptr : shapes_.chain(likely_battery(value->local.head), tail);
     value->is_shape_worked_out = true;
@@ -204,10 +209,13 @@ Operand Builder::operand(Value* value) {
   // The tail first: it is the longer chain, and the head would wait in a register meanwhile.
   const Operand tail = operand(value->local.tail);
   const Operand parts[] = {operand(value->local.head), tail};
-  ir::Instruction& cons = emit(Op::cons, parts);
-  cons.number = stamp;
-  cons.result = static_cast<Operand>(function_.register_count++);
-  return learn(value).operand = cons.result;
+  emit(Op::cons, parts).number = stamp;
+  Value* cell = result();
+  if (stamp == 0 && value->original != nullptr) {
+    emit(Op::restamp, {cell, value->original}).number = value->changed_heads;
+    cell = result();
+  }
+  return learn(value).operand = cell->local.operand;
 }
 
 ir::Instruction& Builder::emit(Op op, std::span<const Operand> operands) {

@@ -44,8 +44,10 @@ struct Value {
   Local local;
   Noun noun;
   Shape* shape = nullptr;
-  // The core that this pair is, but for its sample.
-  Value* with_other_sample = nullptr;
+  // For a pair made by editing a core of unknown shape: that core, and a bit for each head in its
+  // chain that was changed. The core's stamp may still be true of the pair.
+  Value* original = nullptr;
+  uint16_t changed_heads = 0;
 };
 
 // A place to jump to. It brings a value if its jumps do.

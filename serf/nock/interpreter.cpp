@@ -282,6 +282,13 @@ start:
         result = heap.cell(read(step->first), read(step->second));
         result.cell()->stamp = step->number;
         break;
+      case Op::restamp: {
+        const uint32_t stamp = read(step->second).cell()->stamp;
+        result = read(step->first);
+        if ((runtime_.arena().fixed_heads()[stamp] & step->number) == 0)
+          result.cell()->stamp = stamp;
+        break;
+      }
       case Op::require_no:
         if (read(step->first).is(Noun::loobean(false))) break;
         [[fallthrough]];

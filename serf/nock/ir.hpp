@@ -35,6 +35,8 @@ enum Trait : uint8_t {
   X(checked_head, traced)       /* noun; crashes on an atom */                                   \
   X(checked_tail, traced)       /* noun; crashes on an atom */                                   \
   X(cons, pure)                 /* head, tail; stamped with `number` */                          \
+  X(restamp, pure)              /* new cell, original; gives the first, with the second's stamp    \
+                                   unless that fixes one of the heads in `number` */             \
   X(increment, traced)          /* noun */                                                       \
   X(require_no, traced)         /* noun; crashes unless it is 1 */                               \
   X(jet, traced | collects)     /* its arguments; `number` is a count of bits for its intrinsic */ \

@@ -12,7 +12,6 @@
 namespace fief {
 namespace {
 
-constexpr size_t arena_bytes = size_t{2} << 30;
 // Small formulas recur in many cores, but no arm needs code for more shapes than this.
 constexpr uint32_t max_families_per_formula = 48;
 constexpr size_t min_sweep_interval = 10'000;
@@ -20,9 +19,9 @@ constexpr size_t min_sweep_interval = 10'000;
 }  // namespace
 
 Arena::Arena()
-    : region_(arena_bytes),
+    : region_(fixed_heads_offset + sizeof(uint16_t) * stamp_count),
       context_(new (region_.begin()) Context),
-      fresh_(context_ + 1, arena_bytes - sizeof(Context), std::pmr::null_memory_resource()),
+      fresh_(context_ + 1, fixed_heads_offset - sizeof(Context), std::pmr::null_memory_resource()),
       pool_({.max_blocks_per_chunk = 64, .largest_required_pool_block = 1 << 20}, &fresh_) {}
 
 size_t Linker::CalleeHash::operator()(const Callee& callee) const {
@@ -37,7 +36,7 @@ Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine)
       arena_(arena),
       engine_(engine),
       allocator_(arena.memory()),
-      shapes_(heap, registry),
+      shapes_(heap, registry, arena.fixed_heads()),
       sweep_after_(min_sweep_interval) {
   registry_.watch([this](const Registration& changed) { invalidate(changed); });
 }

@@ -21,9 +21,14 @@ namespace fief {
 // Memory within a 32-bit offset of the context, which comes first in it.
 class Arena {
  public:
+  static constexpr uint32_t fixed_heads_offset = 2000 << 20;
+
   Arena();
 
   [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] std::span<uint16_t> fixed_heads() const {
+    return {at<uint16_t>(fixed_heads_offset), stamp_count};
+  }
   std::pmr::memory_resource* memory() { return &pool_; }
   [[nodiscard]] int32_t offset_of(const void* address) const {
     return static_cast<int32_t>(static_cast<const std::byte*>(address) - region_.begin());

@@ -138,8 +138,9 @@ Value* Lowering::call_arm(Value* core, Noun axis, Position position) {
 
   Shape* battery = builder_.battery_of(core);
   if (battery == nullptr) {
-    Value* original = core->with_other_sample;
-    if (original == nullptr || !core->is_virtual()) {
+    constexpr uint16_t only_the_sample = 1 << 1;
+    Value* original = core->original;
+    if (core->changed_heads != only_the_sample || !core->is_virtual()) {
       return dispatch(linker_.selector(Selector::Kind::arm, axis.value()), core,
                       {builder_.operand(core)}, position);
     }
@@ -197,7 +198,7 @@ Value* Lowering::call_by_context(Callee callee, Value* subject, Position positio
   std::vector<ir::Operand> arguments;
   Value* key = subject;
   Value* passed_whole = nullptr;
-  for (; key->kind == Value::Kind::pair; key = key->local.tail) {
+  for (; key->kind == Value::Kind::pair && !key->head_may_be_battery; key = key->local.tail) {
     Shape* battery = builder_.likely_battery(key->local.head);
     const bool is_split = key->is_virtual() && arguments.size() + 1 < max_arguments &&
                           selector.heads.size() < Layout::max_splits;

@@ -1,4 +1,4 @@
-nock_deps = [jets_dep]
+nock_deps = [jets_dep, dependency('boost', modules: ['context'], static: true)]
 nock_sources = files(
   'builder.cpp',
   'failure.cpp',
@@ -18,7 +18,7 @@ nock_sources = files(
 )
 
 if host_machine.cpu_family() == 'x86_64'
-  nock_deps += [cpp.find_library('asmjit'), dependency('boost')]
+  nock_deps += cpp.find_library('asmjit')
   nock_sources += files(
     'x64/allocator.cpp',
     'x64/code_space.cpp',

@@ -18,7 +18,7 @@ constexpr uint32_t max_depth = 200;
 uint32_t next_id() {
   static std::atomic<uint32_t> last = any_stamp;
   const uint32_t id = ++last;
-  ensure(id < uint32_t{1} << 31, "out of shape ids");
+  ensure(id < stamp_count, "out of shape ids");
   return id;
 }
 
@@ -36,8 +36,8 @@ Shape* find_equal(const std::unordered_multimap<uint32_t, Shape*>& by_mug, Shape
 
 }  // namespace
 
-ShapeTable::ShapeTable(Heap& heap, const Registry& registry)
-    : RootSet(heap), heap_(heap), registry_(registry) {
+ShapeTable::ShapeTable(Heap& heap, const Registry& registry, std::span<uint16_t> fixed_heads_by_id)
+    : RootSet(heap), heap_(heap), registry_(registry), fixed_heads_by_id_(fixed_heads_by_id) {
   any_.id = any_stamp;
   by_id_.insert(any_stamp, &any_);
 }
@@ -53,6 +53,8 @@ Shape* ShapeTable::add(Shape::Kind kind, Shape* head, Shape* tail, Noun noun) {
   shape->noun = noun;
   shape->depth = tail != nullptr ? tail->depth + 1 : 0;
   shape->ends_exact = kind == Shape::Kind::core || (tail != nullptr && tail->ends_exact);
+  shape->fixed_heads =
+      shape->is_exact() ? UINT16_MAX : tail->fixed_heads << 1 | int{head != nullptr};
   if (noun.is_cell()) noun.cell()->stamp = shape->id;
   index(shape);
   return shape;
@@ -60,6 +62,7 @@ Shape* ShapeTable::add(Shape::Kind kind, Shape* head, Shape* tail, Noun noun) {
 
 void ShapeTable::index(Shape* shape) {
   by_id_.insert(shape->id, shape);
+  fixed_heads_by_id_[shape->id] = shape->fixed_heads;
   if (shape->tail != nullptr) {
     by_parts_.insert(key_of(shape->head, shape->tail), shape);
   } else {
@@ -163,6 +166,8 @@ void ShapeTable::sweep() {
   by_id_ = {};
   by_parts_ = {};
   by_mug_.clear();
+  const auto table = std::as_writable_bytes(fixed_heads_by_id_);
+  release_pages(table.data(), table.data() + table.size());
   by_id_.insert(any_stamp, &any_);
   for (const auto& shape : shapes_) {
     shape->is_marked = false;

@@ -41,7 +41,8 @@ struct Shape {
 
   Kind kind = Kind::any;
   bool is_marked = false;
-  bool ends_exact = false;  // The chain ends in a `core`.
+  bool ends_exact = false;   // The chain ends in a `core`.
+  uint16_t fixed_heads = 0;  // A bit for each of the chain's first heads that the shape is sure of.
   uint32_t id = 0;
   uint32_t depth = 0;
   Shape* head = nullptr;
@@ -56,10 +57,12 @@ struct Shape {
 
 // The stamp of a cell of unknown shape whose head is known to be a variable.
 constexpr uint32_t variable_stamp = 1;
+constexpr uint32_t stamp_count = uint32_t{1} << 31;
 
 class ShapeTable final : private RootSet {
  public:
-  ShapeTable(Heap& heap, const Registry& registry);
+  // Keeps each shape's `fixed_heads` in `fixed_heads_by_id`, where compiled code can read it.
+  ShapeTable(Heap& heap, const Registry& registry, std::span<uint16_t> fixed_heads_by_id);
   ~ShapeTable() override;
 
   Shape* any() { return &any_; }
@@ -93,6 +96,7 @@ class ShapeTable final : private RootSet {
 
   Heap& heap_;
   const Registry& registry_;
+  std::span<uint16_t> fixed_heads_by_id_;
   Shape any_;
   std::vector<std::unique_ptr<Shape>> shapes_;  // Oldest first.
   size_t traced_count_ = 0;

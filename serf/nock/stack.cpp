@@ -1,12 +1,17 @@
 #include "serf/nock/stack.hpp"
 
-#include <ucontext.h>
+#include <boost/context/fiber.hpp>
 
 namespace fief {
 namespace {
 
-// makecontext can pass only ints.
-thread_local const std::function<void()>* starting_work = nullptr;
+// Lends a fiber a stack that already exists.
+struct Lender {
+  [[nodiscard]] boost::context::stack_context allocate() const { return stack; }
+  void deallocate(boost::context::stack_context&) const {}
+
+  boost::context::stack_context stack;
+};
 
 }  // namespace
 
@@ -21,15 +26,14 @@ void Stack::shrink() {
 }
 
 void Stack::run_on(const std::function<void()>& work) {
-  ucontext_t outside;
-  ucontext_t inside;
-  getcontext(&inside);
-  inside.uc_stack = {.ss_sp = region_.begin(), .ss_flags = 0, .ss_size = max_bytes + margin_bytes};
-  inside.uc_link = &outside;
-  starting_work = &work;
-  makecontext(
-      &inside, [] { (*starting_work)(); }, 0);
-  swapcontext(&outside, &inside);
+  using boost::context::fiber;
+  Lender lender;
+  lender.stack.size = max_bytes + margin_bytes;
+  lender.stack.sp = top();
+  fiber(std::allocator_arg, lender, [&work](fiber&& outside) {
+    work();
+    return std::move(outside);
+  }).resume();
 }
 
 }  // namespace fief

@@ -213,6 +213,9 @@ Noun Generator::jet_call(Noun subject, int depth) {
     case Intrinsic::end:
       sample = heap_.cell(below(2) == 0 ? bloq() : heap_.tuple(1, below(4), below(70)), sample);
       break;
+    case Intrinsic::need:
+      sample = formula(subject, depth);
+      break;
     case Intrinsic::met:
       sample = heap_.cell(bloq(), sample);
       break;

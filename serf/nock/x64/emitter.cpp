@@ -173,6 +173,8 @@ void Emitter::emit_instruction(const ir::Instruction& instruction) {
       return emit_load(instruction);
     case Op::cons:
       return emit_cons(instruction);
+    case Op::restamp:
+      return emit_restamp(instruction);
     case Op::increment: {
       const x86::Gp atom = allocator_.use(operands[0], rdx);
       const SlowPath& slow = add_slow_path();
@@ -274,6 +276,18 @@ void Emitter::emit_cons(const ir::Instruction& instruction) {
     as_.lea(allocator_.define(), field(0));
   }
   allocated_ += sizeof(Cell);
+}
+
+void Emitter::emit_restamp(const ir::Instruction& instruction) {
+  const auto operands = function_.operands_of(instruction);
+  const x86::Gp cell = allocator_.use(operands[0], rdx);
+  as_.mov(x86::eax, x86::dword_ptr(allocator_.use(operands[1], rax), offsetof(Cell, stamp)));
+  as_.movzx(x86::ecx, x86::word_ptr(context_register, rax, 1, Arena::fixed_heads_offset));
+  as_.test(x86::ecx, instruction.number);
+  as_.cmovnz(x86::eax, x86::dword_ptr(context_register, offsetof(Context, no_stamp)));
+  as_.mov(x86::dword_ptr(cell, offsetof(Cell, stamp)), x86::eax);
+  const x86::Gp result = allocator_.define();
+  if (result != cell) as_.mov(result, cell);
 }
 
 void Emitter::emit_test(const ir::Instruction& instruction) {

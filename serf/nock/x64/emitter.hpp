@@ -34,6 +34,7 @@ class Emitter {
   void emit_instruction(const ir::Instruction& instruction);
   void emit_load(const ir::Instruction& instruction);
   void emit_cons(const ir::Instruction& instruction);
+  void emit_restamp(const ir::Instruction& instruction);
   void emit_test(const ir::Instruction& instruction);
   void emit_branch(Condition holds, const ir::Instruction& test);
   void emit_call(const ir::Instruction& instruction);
@@ -55,6 +56,7 @@ class Emitter {
   void emit_arithmetic(Intrinsic intrinsic, const x86::Gp& a, const x86::Gp& b,
                        const asmjit::Label& slow);
   void emit_bits(const ir::Instruction& instruction, const x86::Gp& a, const asmjit::Label& slow);
+  void emit_peg(const asmjit::Label& slow);
   void emit_cut(uint32_t block_bits, const asmjit::Label& slow);
   void emit_comparison(const ir::Instruction& instruction);
 

@@ -13,8 +13,19 @@ bool Emitter::emit_intrinsic(const ir::Instruction& instruction) {
   const SlowPath* slow = nullptr;
   switch (instruction.intrinsic) {
     case Intrinsic::none:
-    case Intrinsic::peg:
       return false;
+    case Intrinsic::need: {
+      const x86::Gp unit = allocator_.use(operands[0], rdx);
+      slow = &add_slow_path();
+      as_.cmp(unit, in_context(offsetof(Context, cell_bound)));
+      as_.jae(slow->entry);
+      as_.mov(rax, x86::qword_ptr(unit, offsetof(Cell, tail)));
+      break;
+    }
+    case Intrinsic::peg:
+      slow = &add_slow_path();
+      emit_peg(slow->entry);
+      break;
     case Intrinsic::mug:
       allocator_.load(rax, allocator_.place_of(operands[0]));
       as_.call(stub_address(Stub::mug));
@@ -163,6 +174,38 @@ void Emitter::emit_bits(const ir::Instruction& instruction, const x86::Gp& a,
         as_.shr(rax, x86::cl);
       }
   }
+  as_.not_(rax);
+}
+
+// With n for the steps in b, (peg a b) is (a - 1) * 2^n + b.
+void Emitter::emit_peg(const asmjit::Label& slow) {
+  const auto operands = function_.operands_of(function_.instructions[index_]);
+  const Place b = allocator_.place_of(operands[1]);
+  allocator_.load(rax, allocator_.place_of(operands[0]));
+  as_.not_(rax);
+  as_.dec(rax);
+  if (const auto word = allocator_.immediate(b); word && *word < -1) {
+    as_.test(rax, rax);
+    as_.js(slow);
+    as_.imul(rax, rax, std::bit_floor(static_cast<uint32_t>(~*word)));
+    as_.jo(slow);
+    as_.add(rax, ~*word);
+  } else {
+    allocator_.load(rdx, b);
+    as_.xor_(rdx, -1);
+    as_.jle(slow);
+    as_.bsr(rcx, rdx);
+    as_.xor_(x86::edx, x86::edx);
+    as_.bts(rdx, rcx);
+    as_.test(rax, rax);
+    as_.js(slow);
+    as_.imul(rax, rdx);
+    as_.jo(slow);
+    allocator_.load(rdx, b);
+    as_.not_(rdx);
+    as_.add(rax, rdx);
+  }
+  as_.jo(slow);
   as_.not_(rax);
 }
 

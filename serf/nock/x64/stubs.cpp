@@ -20,7 +20,7 @@ uint64_t differs(Noun left, Noun right) noexcept { return equal_indirect(left, r
 Noun mug_as_noun(Noun noun) noexcept { return Noun::direct(mug(noun)); }
 int64_t mug_order(Noun left, Noun right) noexcept { return int64_t{mug(right)} - mug(left); }
 int64_t double_mug_order(Noun left, Noun right) noexcept {
-  return int64_t{mug_word(mug(right))} - mug_word(mug(left));
+  return int64_t{mug_of_mug(mug(right))} - mug_of_mug(mug(left));
 }
 
 class StubWriter {
