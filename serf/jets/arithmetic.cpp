@@ -110,7 +110,12 @@ Noun root_and_remainder(Heap& heap, Noun square) {
 
 // The axis `top`, followed by the last `depth` steps of `steps`.
 Noun extend_axis(Heap& heap, Noun top, Noun steps, uint64_t depth) {
-  AtomBuilder axis(heap, bit_count(top) + depth);
+  const uint64_t length = bit_count(top) + depth;
+  // The compiler's axes often outgrow one word, and seldom two.
+  if (length <= 128) {
+    return wide_atom(heap, low_wide(top) << depth | (low_wide(steps) & ((Wide{1} << depth) - 1)));
+  }
+  AtomBuilder axis(heap, length);
   axis.put(0, steps, depth);
   axis.put(depth, top);
   return axis.finish();

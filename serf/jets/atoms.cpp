@@ -47,6 +47,16 @@ PaddedBytes::PaddedBytes(Noun atom, uint64_t count)
   bytes_ = padded_;
 }
 
+Bytes big_endian(Noun atom, uint64_t count) {
+  const PaddedBytes bytes(atom, count);
+  const std::string_view view = bytes.view();
+  return {view.rbegin(), view.rend()};
+}
+
+Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes) {
+  return from_bytes(heap, Bytes(bytes.rbegin(), bytes.rend()));
+}
+
 void AtomBuilder::put(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
   const AtomView view(atom);
   const uint64_t length = view.bit_count();

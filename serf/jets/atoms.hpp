@@ -7,12 +7,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/heap.hpp"
 
 namespace fief::jets {
 
 using Limbs = std::span<const uint64_t>;
+using Bytes = std::vector<uint8_t>;
 using Wide = unsigned __int128;
 
 inline bool both_direct(Noun a, Noun b) { return Noun::from_word(a.word() & b.word()).is_direct(); }
@@ -78,6 +80,10 @@ class PaddedBytes {
 inline Noun from_bytes(Heap& heap, std::span<const uint8_t> bytes) {
   return heap.cord({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
+
+// The low `count` bytes of `atom`, most significant first.
+Bytes big_endian(Noun atom, uint64_t count);
+Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes);
 
 // Builds an atom of at most `bits` bits from pieces that do not overlap.
 class AtomBuilder {

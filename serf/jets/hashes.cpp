@@ -14,7 +14,7 @@ namespace fief::jets {
 namespace {
 
 template <size_t size, typename State>
-std::array<uint8_t, size> digest(std::string_view bytes, int (*start)(State*),
+std::array<uint8_t, size> digest(const auto& bytes, int (*start)(State*),
                                  int (*update)(State*, const void*, size_t),
                                  int (*finish)(uint8_t*, State*)) {
   State state;
@@ -67,11 +67,8 @@ void add_hashes(JetList& jets) {
 
   // Its text and its hash both have their first byte at the top.
   jets.add("one/two/tri/sha/sha1", two_arguments, sized, [](Heap& heap, Count length, Atom a) {
-    const PaddedBytes bytes(a, length.value);
-    const std::string text(bytes.view().rbegin(), bytes.view().rend());
-    auto hash = digest<20>(text, SHA1_Init, SHA1_Update, SHA1_Final);
-    std::ranges::reverse(hash);
-    return from_bytes(heap, hash);
+    const Bytes text = big_endian(a, length.value);
+    return from_big_endian(heap, digest<20>(text, SHA1_Init, SHA1_Update, SHA1_Final));
   });
 
   jets.add("one/two/tri/og/raw", {30, 6}, "[0 0] [7 9] [123456789 300]",

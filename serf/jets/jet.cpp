@@ -15,6 +15,10 @@ const std::vector<Jet>& all_jets() {
     jets::add_compiler(list);
     jets::add_text(list);
     jets::add_hashes(list);
+    jets::add_digests(list);
+    jets::add_aes(list);
+    jets::add_secp256k1(list);
+    jets::add_diff(list);
     jets::add_ed25519(list);
     jets::add_floats(list);
     jets::add_rounding(list);

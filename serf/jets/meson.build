@@ -2,12 +2,14 @@ jets_deps = [
   common_dep,
   dependency('gmpxx'),
   dependency('libcrypto'),
+  dependency('libsecp256k1'),
   dependency('libsodium'),
   dependency('mpfr'),
 ]
 
 jets_lib = static_library(
   'jets',
+  'aes.cpp',
   'arithmetic.cpp',
   'atoms.cpp',
   'binder.cpp',
@@ -15,6 +17,8 @@ jets_lib = static_library(
   'clue.cpp',
   'cold_state.cpp',
   'compiler.cpp',
+  'diff.cpp',
+  'digests.cpp',
   'ed25519.cpp',
   'evident.cpp',
   'floats.cpp',
@@ -25,6 +29,7 @@ jets_lib = static_library(
   'plain_nock.cpp',
   'registry.cpp',
   'rounding.cpp',
+  'secp256k1.cpp',
   'text.cpp',
   dependencies: jets_deps,
 )

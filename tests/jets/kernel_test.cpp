@@ -4,10 +4,12 @@
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 #include <set>
 
 #include "common/file.hpp"
 #include "common/noun_text.hpp"
+#include "serf/jets/plain_nock.hpp"
 #include "tests/jets/library.hpp"
 #include "tests/support.hpp"
 
@@ -18,8 +20,8 @@ std::string last_name(const std::string& label) { return label.substr(label.rfin
 
 // Where the Hoon has a bug that ships never ran, we give the answer that they rely on.
 std::string expected_outcome(const nlohmann::json& vector) {
-  static const std::set<std::string> corrected = {"muk",  "shas", "leer", "fitz",
-                                                  "shar", "veri", "mink", "nest-dext"};
+  static const std::set<std::string> corrected = {"muk",  "shas", "leer",      "fitz",   "shar",
+                                                  "veri", "mink", "nest-dext", "blake2b"};
   const std::string label = vector["label"];
   std::string vere = vector.value("vere", "%none");
   const bool is_float_overflow = label.find("/tri/r") != std::string::npos && vere != "crash";
@@ -94,11 +96,33 @@ TEST_CASE("arms without a jet give the vectors' results") {
   const auto pill = cached_input("ivory-140.pill");
   if (!pill) return;
   Library library(*pill, {});
-  // Most of zuse's cryptography is too slow for this.
+  // Argon2 and Ed25519's group operations are too slow for this.
   const auto is_quick = [](const std::string& label) {
-    return find_jet(label) == nullptr && label.find("/hex/") == std::string::npos;
+    return find_jet(label) == nullptr && label.find("/argon/") == std::string::npos &&
+           label.find("/coed/") == std::string::npos;
   };
   CHECK(check_vectors(library, is_quick) > 1000);
+}
+
+TEST_CASE("+loss picks the same subsequence as its Hoon") {
+  const auto pill = cached_input("ivory-140.pill");
+  if (!pill) return;
+  Library library(*pill, {});
+  const Jet& jet = *find_jet("one/two/tri/qua/pen/hex/loss");
+  const Root gate(library.heap, library.example(jet));
+  std::mt19937_64 random(1);
+  const auto some_list = [&] {
+    std::vector<Noun> items(1 + random() % 20);
+    for (Noun& item : items) item = Noun::direct(random() % 5);
+    return library.heap.list(items);
+  };
+  for (int round = 0; round < 500; ++round) {
+    const Noun sample = library.heap.cell(some_list(), some_list());
+    const Noun core = library.heap.edit(*gate, Noun::direct(6), sample).value();
+    const std::string jetted = decimal_text(run_jet(library.heap, jet, core).noun);
+    // Run as a formula, the battery gets no jet.
+    REQUIRE(jetted == decimal_text(library.machine.nock(core, core.head()).noun));
+  }
 }
 
 TEST_CASE("a kernel's jetted cores are registered before their hints run") {

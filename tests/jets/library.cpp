@@ -19,9 +19,29 @@ Noun product(const NockResult& result) {
 // Hoon for a core with this label: the names below its layer, innermost first.
 std::string source_for(std::string_view label) {
   static const std::map<std::string, std::string, std::less<>> respelled = {
-      {"sha1", "sha-1l"}, {"leer", "to-wain:format"}, {"coed", "crypto"}, {"cofl", "fl"},
+      {"sha1", "sha-1l"},
+      {"leer", "to-wain:format"},
+      {"coed", "crypto"},
+      {"cofl", "fl"},
       {"drg", "^drg"},
+      {"aes", "aes:crypto"},
+      {"blake", "blake:crypto"},
+      {"kecc", "keccak:crypto"},
+      {"k224", "keccak-224"},
+      {"k256", "keccak-256"},
+      {"k384", "keccak-384"},
+      {"k512", "keccak-512"},
+      {"ripemd", "ripemd:crypto"},
+      {"ripemd160", "ripemd-160"},
+      {"scr", "scr:crypto"},
+      {"secp", "secp:crypto"},
+      {"reco", "ecdsa-raw-recover"},
+      {"sosi", "sign"},
+      {"sove", "verify"},
+      {"loss", "loss:differ"},
+      {"mimes", "mimes:html"},
   };
+  if (label.ends_with("secp256k1/sign")) return "ecdsa-raw-sign:secp256k1:secp:crypto";
   for (const std::string_view layer : {"one/", "two/", "tri/", "qua/", "pen/", "hex/"}) {
     if (label.starts_with(layer)) label.remove_prefix(layer.size());
   }
