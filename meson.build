@@ -8,6 +8,8 @@ project(
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-DFIEF_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+# Every x86-64 made since 2009 has the population count that the collector leans on.
+add_project_arguments(cpp.get_supported_arguments('-mpopcnt'), language: 'cpp')
 root_include = include_directories('.')
 
 subdir('common')

@@ -13,22 +13,27 @@ constexpr size_t old_per_nursery = 16;
 // Nouns made between two collections may overflow the nursery by this much.
 constexpr size_t max_overflow_bytes = size_t{16} << 30;
 
-size_t round_up(size_t size) { return (size + huge_page_bytes - 1) & ~(huge_page_bytes - 1); }
+constexpr int poison = 0x3f;
+
+std::byte* round_up(std::byte* address) {
+  return address + -reinterpret_cast<uintptr_t>(address) % huge_page_bytes;
+}
 
 }  // namespace
 
 Heap::Heap(HeapOptions options)
     : options_(options),
-      region_(4 * space_bytes + huge_page_bytes),
+      region_(2 * space_bytes + huge_page_bytes),
+      old_(round_up(region_.begin())),
+      middle_(old_),
+      middle_end_(old_),
+      touched_end_(old_),
+      nursery_(old_ + space_bytes),
       middle_limit_(middle_per_nursery * options.nursery_bytes),
       old_limit_(old_per_nursery * options.nursery_bytes) {
-  auto* base = std::bit_cast<std::byte*>(round_up(std::bit_cast<size_t>(region_.begin())));
-  old_ = {base, base};
-  spare_ = {base + space_bytes, base + space_bytes};
-  middle_ = {base + 2 * space_bytes, base + 2 * space_bytes};
-  top_ = nursery_ = base + 3 * space_bytes;
+  top_ = nursery_;
   if (options.nursery_bytes >= huge_page_bytes && !options.stress) {
-    prefer_huge_pages(base, base + 4 * space_bytes);
+    prefer_huge_pages(old_, nursery_ + space_bytes);
   }
 }
 
@@ -42,6 +47,18 @@ Noun Heap::atom(std::span<const uint64_t> limbs) {
   const std::span<uint64_t> room = begin_atom(limbs.size());
   std::copy(limbs.begin(), limbs.end(), room.begin());
   return finish_atom(room);
+}
+
+Noun Heap::increment(Noun atom) {
+  const AtomView view(atom);
+  const std::span<uint64_t> sum = begin_atom(view.size() + 1);
+  uint64_t carry = 1;
+  for (size_t i = 0; i < view.size(); ++i) {
+    sum[i] = view.data()[i] + carry;
+    carry = sum[i] < carry ? 1 : 0;
+  }
+  sum.back() = carry;
+  return finish_atom(sum);
 }
 
 Noun Heap::cord(std::string_view bytes) {
@@ -92,54 +109,70 @@ std::optional<Noun> Heap::edit(Noun target, Noun axis, Noun part) {
 void Heap::collect() {
   if (options_.stress) {
     // Mostly minor, or deep data would make a stressed run quadratic.
-    const int zeros = std::countr_zero(collection_count_ + 1);
-    collect(zeros >= 12 ? Depth::old : zeros >= 8 ? Depth::middle : Depth::nursery);
-  } else if (middle_.size() < middle_limit_) {
-    collect(Depth::nursery);
+    const int zeros = std::countr_zero(++collection_count_);
+    collect_to(zeros >= 12 ? Depth::old : zeros >= 8 ? Depth::middle : Depth::nursery);
+  } else if (middle_end_ < middle_ + middle_limit_) {
+    collect_to(Depth::nursery);
+  } else if (middle_ < old_ + old_limit_) {
+    collect_to(Depth::middle);
   } else {
-    collect(old_.size() < old_limit_ ? Depth::middle : Depth::old);
+    collect_to(Depth::old);
+    release_past(old_ + old_limit_ - middle_ + middle_limit_);
   }
 }
 
 void Heap::collect(Depth depth) {
-  ++collection_count_;
+  collect_to(depth);
+  release_past(0);
+}
+
+void Heap::trace_roots(Collector& collector) {
+  for (RootSet* set = roots_; set != nullptr; set = set->next_) set->trace(collector);
+}
+
+void Heap::copy_to_middle(const std::byte* boundary) {
+  Copier copier(boundary, boundary == nursery_, middle_end_);
+  trace_roots(copier);
+  middle_end_ = copier.top();
+  touched_end_ = std::max(touched_end_, middle_end_);
+}
+
+void Heap::collect_to(Depth depth) {
   // The first page is left out, since its addresses serve as words that are not nouns.
   const auto* everything = std::bit_cast<const std::byte*>(uintptr_t{4096});
-  const std::byte* const boundaries[] = {nursery_, middle_.begin, region_.begin(), everything};
-  Space& target = depth == Depth::nursery ? middle_ : depth == Depth::middle ? old_ : spare_;
-  Collector collector(depth, boundaries[static_cast<size_t>(depth)], target.top);
-  for (RootSet* set = roots_; set != nullptr; set = set->next_) set->trace(collector);
-  target.top = collector.top();
-
-  Space nursery{nursery_, top_};
-  empty(nursery, 2 * options_.nursery_bytes);
+  copy_to_middle(depth == Depth::loom ? everything : nursery_);
+  if (options_.stress) std::memset(nursery_, poison, top_ - nursery_);
+  release_pages(round_up(nursery_ + 2 * options_.nursery_bytes), round_up(top_));
   top_ = nursery_;
   if (depth == Depth::nursery) return;
 
+  size_t visit_count = 0;
+  middle_ = compact(depth == Depth::middle ? middle_ : old_, middle_end_, [&](Collector& pass) {
+    trace_roots(pass);
+    visit_count = pass.root_count();
+  });
+  if (options_.stress) std::memset(middle_, poison, middle_end_ - middle_);
+  middle_end_ = middle_;
   // Going through all the roots is paid for by the allocation until the next time.
-  const size_t usual_middle = middle_per_nursery * options_.nursery_bytes;
-  middle_limit_ = std::max(usual_middle, collector.root_count() * sizeof(Cell));
-  empty(middle_, depth == Depth::middle ? usual_middle + options_.nursery_bytes : 0);
+  middle_limit_ = std::max(middle_per_nursery * options_.nursery_bytes, visit_count * sizeof(Cell));
   if (depth == Depth::middle) return;
-
-  empty(old_, 0);
-  std::swap(old_, spare_);
-  old_limit_ = std::max(old_per_nursery * options_.nursery_bytes, 2 * old_.size());
+  const size_t live_bytes = middle_ - old_;
+  old_limit_ = std::max(old_per_nursery * options_.nursery_bytes, live_bytes + live_bytes / 2);
 }
 
-void Heap::empty(Space& space, size_t kept_bytes) const {
-  if (options_.stress) std::memset(space.begin, 0x3f, space.size());
-  release_pages(space.begin + round_up(kept_bytes), space.begin + round_up(space.size()));
-  space.top = space.begin;
+void Heap::release_past(size_t spare_bytes) {
+  std::byte* const kept_end = round_up(middle_end_ + spare_bytes);
+  release_pages(kept_end, round_up(touched_end_));
+  touched_end_ = std::min(touched_end_, kept_end);
 }
 
-size_t Heap::bytes_used() const { return old_.size() + middle_.size() + (top_ - nursery_); }
+size_t Heap::bytes_used() const { return (middle_end_ - old_) + (top_ - nursery_); }
 
 std::byte* Heap::evacuate(std::span<Noun> roots, std::byte* destination) {
-  Collector collector(Depth::old, region_.begin(), destination);
-  for (Noun& root : roots) collector.visit(root);
+  Copier copier(old_, false, destination);
+  for (Noun& root : roots) copier.visit(root);
   collect(Depth::old);
-  return collector.top();
+  return copier.top();
 }
 
 void Heap::with_scratch(const std::function<void()>& work) {

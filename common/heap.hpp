@@ -1,9 +1,10 @@
-// The heap: bump allocation, and a generational copying collector.
+// The heap: bump allocation, and a generational collector.
 //
 // In address order, oldest first:   loom (the serf's, if any) < old < middle < nursery
 //
-// Nouns are immutable, so nothing points at a younger space and there is no write barrier.
-// A collection empties the younger spaces into the next older one.
+// Nouns are immutable, so nothing points at a younger space and there is no write barrier. Every
+// collection copies the nursery's survivors to the end of the middle space. That adjoins the old
+// space, and now and then it, or both, are compacted in place; what survives that is old.
 //
 // The rooting rule: allocation never collects. Nouns move only inside `Heap::collect`, the other
 // calls here that say so, and calls that run Nock. A plain Noun is dead after any of those; to keep
@@ -26,6 +27,10 @@
 namespace fief {
 
 class Heap;
+
+// The oldest space that a collection goes through. Going through the loom copies its live nouns
+// into the old space and ruins its private mapping, which must then be dropped.
+enum class Depth : uint8_t { nursery, middle, old, loom };
 
 // Something that holds nouns across collections. It must not outlive its heap.
 class RootSet {
@@ -112,6 +117,8 @@ class Heap {
     return value <= Noun::max_direct ? Noun::direct(value) : atom({&value, 1});
   }
   Noun atom(std::span<const uint64_t> limbs);
+  // Requires an atom.
+  Noun increment(Noun atom);
   // The atom with these little-endian bytes.
   Noun cord(std::string_view bytes);
 
@@ -122,7 +129,8 @@ class Heap {
   // `target` with the part at `axis` replaced. Nothing if `slot` would give nothing.
   std::optional<Noun> edit(Noun target, Noun axis, Noun part);
 
-  // Moves nouns. Without a depth, goes as deep as the spaces' sizes call for.
+  // Moves nouns. Without a depth, it goes as deep as the spaces' sizes call for, and keeps the
+  // pages that it frees for reuse.
   void collect();
   void collect(Depth depth);
   [[nodiscard]] bool is_collection_due() const { return top_ >= collection_due_at(); }
@@ -145,21 +153,18 @@ class Heap {
  private:
   friend class RootSet;
 
-  struct Space {
-    std::byte* begin;
-    std::byte* top;
-
-    [[nodiscard]] size_t size() const { return top - begin; }
-  };
-
-  void empty(Space& space, size_t kept_bytes) const;
+  void trace_roots(Collector& collector);
+  void copy_to_middle(const std::byte* boundary);
+  void collect_to(Depth depth);
+  void release_past(size_t spare_bytes);
 
   std::byte* top_;
   HeapOptions options_;
   Region region_;
-  Space old_;
-  Space spare_;  // Where the next full collection puts the old space.
-  Space middle_;
+  std::byte* old_;
+  std::byte* middle_;
+  std::byte* middle_end_;
+  std::byte* touched_end_;  // No page of the middle space is in use from here on.
   std::byte* nursery_;
   size_t middle_limit_;
   size_t old_limit_;

@@ -33,16 +33,6 @@ uint64_t number(Noun noun, uint64_t max = UINT64_MAX) {
   return *value;
 }
 
-Noun successor(Heap& heap, Noun atom) {
-  const AtomView view(atom);
-  std::vector<uint64_t> limbs(view.limbs().begin(), view.limbs().end());
-  limbs.push_back(0);
-  for (uint64_t& limb : limbs) {
-    if (++limb != 0) break;
-  }
-  return heap.atom(limbs);
-}
-
 // The data of an effect whose card has this tag.
 std::optional<Noun> card_data(Noun effect, Noun tag) {
   Noun wire;
@@ -131,7 +121,7 @@ class Worker {
     if (first.mote.is("evil"_tas)) return heap_.tuple("bail"_tas, first.noun, 0);
 
     const Root goof(heap_, first.noun);
-    job = heap_.tuple(successor(heap_, job->head()), arvo_wire(), "crud"_tas, *goof, job->tail());
+    job = heap_.tuple(heap_.increment(job->head()), arvo_wire(), "crud"_tas, *goof, job->tail());
     const NockResult second = apply(limit_ms, *job);
     if (!second.ok()) return heap_.tuple("bail"_tas, second.noun, *goof, 0);
     const Noun effects = for_king(second.noun);

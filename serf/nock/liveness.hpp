@@ -1,6 +1,7 @@
 // Which registers are still needed after each instruction.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
@@ -46,16 +47,18 @@ class Liveness {
   std::vector<size_t> label_index_;
 };
 
-// Visits the registers that must survive an instruction: those needed after it, and its pins.
-// A pin may be visited twice.
+// Visits, once each, the registers that must survive an instruction: those needed after it, and
+// its pins.
 template <typename Visit>
 void for_each_kept(const Function& function, const Liveness& liveness, size_t index, Visit visit) {
   const Instruction& instruction = function.instructions[index];
   liveness.for_each_live_after(index, [&](Operand reg) {
     if (reg != instruction.result) visit(reg);
   });
-  for (const Operand pin : function.pins_of(instruction)) {
-    if (!liveness.is_live_after(index, pin)) visit(pin);
+  const std::span<const Operand> pins = function.pins_of(instruction);
+  for (auto pin = pins.begin(); pin != pins.end(); ++pin) {
+    if (!liveness.is_live_after(index, *pin) && std::find(pins.begin(), pin, *pin) == pin)
+      visit(*pin);
   }
 }
 
