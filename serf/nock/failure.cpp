@@ -37,9 +37,9 @@ Noun Failure::bail(Noun mote) {
   return failed;
 }
 
-Noun Failure::crash(Noun tag, Noun clue) {
-  crash();
-  trace_.push_back(heap_.cell(tag, clue));
+Noun Failure::bail(Noun mote, Noun first_tag, Noun first_clue) {
+  bail(mote);
+  trace_.push_back(heap_.cell(first_tag, first_clue));
   return failed;
 }
 

@@ -22,8 +22,8 @@ class Failure {
 
   // Each starts a failure, and gives `failed`.
   Noun bail(Noun mote);
+  Noun bail(Noun mote, Noun first_tag, Noun first_clue);
   Noun crash() { return bail("exit"_tas); }
-  Noun crash(Noun tag, Noun clue);
   Noun block(Noun path);
 
   // Adds the frames of the innermost run. A trace that Nock will not see keeps only its ends.

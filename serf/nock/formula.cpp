@@ -210,35 +210,6 @@ class Survey {
   size_t budget_ = initial_budget;
 };
 
-// Evaluates formulas that only move data about. Gives nothing for any other, or for a crash.
-class SimpleEvaluator {
- public:
-  explicit SimpleEvaluator(Heap& heap) : heap_(heap) {}
-
-  bool spend() { return budget_-- > 0; }
-
-  std::optional<Noun> evaluate(Noun subject, Noun noun) {
-    if (!spend()) return std::nullopt;
-    const Formula formula(noun);
-    if (formula.kind == Kind::slot) return slot(subject, formula.axis);
-    if (formula.kind == Kind::constant) return formula.first;
-    if (formula.kind != Kind::cons && formula.kind != Kind::edit && formula.kind != Kind::compose) {
-      return std::nullopt;
-    }
-    const auto first = evaluate(subject, formula.first);
-    if (!first) return std::nullopt;
-    if (formula.kind == Kind::compose) return evaluate(*first, formula.second);
-    const auto second = evaluate(subject, formula.second);
-    if (!second) return std::nullopt;
-    if (formula.kind == Kind::cons) return heap_.cell(*first, *second);
-    return heap_.edit(*second, formula.axis, *first);
-  }
-
- private:
-  Heap& heap_;
-  int budget_ = 64;
-};
-
 }  // namespace
 
 FormulaFacts::FormulaFacts(Noun formula) { Survey(*this).walk(formula, {1, 0}); }
@@ -250,22 +221,6 @@ bool FormulaFacts::reads_whole(uint64_t axis) const {
 bool FormulaFacts::edits_below(uint64_t axis) const {
   return std::any_of(edits.begin(), edits.end(),
                      [axis](uint64_t edited) { return axis_within(axis, edited) > 1; });
-}
-
-Remainder run_simple_steps(Heap& heap, Noun subject, Noun formula) {
-  SimpleEvaluator simple(heap);
-  while (simple.spend()) {
-    const Formula step(formula);
-    const bool has_rest = step.kind == Kind::compose || step.kind == Kind::push;
-    const auto product =
-        simple.evaluate(subject, has_rest || step.kind == Kind::call ? step.first : formula);
-    if (!product) break;
-    if (step.kind == Kind::call) return {*product, heap.tuple(9, step.axis, 0, 1)};
-    if (!has_rest) return {*product, heap.tuple(0, 1)};
-    subject = step.kind == Kind::push ? heap.cell(*product, subject) : *product;
-    formula = step.second;
-  }
-  return {subject, formula};
 }
 
 }  // namespace fief

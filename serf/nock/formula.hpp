@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/heap.hpp"
+#include "common/noun.hpp"
 
 namespace fief {
 
@@ -67,13 +67,5 @@ struct FormulaFacts {
   std::vector<uint64_t> reads;  // Axes of the subject.
   std::vector<uint64_t> edits;
 };
-
-// The work that is left of *[subject formula] once its simple leading steps are done.
-// Kernels build a formula around each sample that they apply; this saves compiling those.
-struct Remainder {
-  Noun subject;
-  Noun formula;
-};
-Remainder run_simple_steps(Heap& heap, Noun subject, Noun formula);
 
 }  // namespace fief

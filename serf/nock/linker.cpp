@@ -8,6 +8,7 @@
 
 #include "common/mug.hpp"
 #include "serf/nock/lowering.hpp"
+#include "serf/nock/simple_steps.hpp"
 
 namespace fief {
 namespace {

@@ -80,13 +80,25 @@ Value* Lowering::hint(const Formula& formula, Value* subject, Position position)
   if (clue == nullptr) return nullptr;
   const auto body = [&](Position at) { return evaluate(formula.second, subject, at); };
 
-  if (formula.tag.is("bout"_tas)) {
-    Value* start = builder_.service(Service::read_clock, {});
+  const auto body_then = [&](Service service, std::initializer_list<Value*> arguments) {
     Value* product = body(Position::inner);
-    if (product != nullptr) builder_.service(Service::report_time, {start, clue});
+    if (product != nullptr) builder_.service(service, arguments);
     return product;
+  };
+
+  if (formula.tag.is("bout"_tas)) {
+    return body_then(Service::report_time, {builder_.service(Service::read_clock, {}), clue});
+  }
+  if (formula.tag.is("loop"_tas)) {
+    builder_.service(Service::enter_loop, {builder_.constant(formula.second), subject,
+                                           has_clue ? clue : builder_.constant("loop"_tas)});
+    return body_then(Service::leave_loop, {});
   }
   if (!has_clue) return body(position);
+  if (formula.tag.is("jinx"_tas)) {
+    builder_.service(Service::enter_deadline, {clue});
+    return body_then(Service::leave_deadline, {});
+  }
   if (is_trace_tag(formula.tag)) {
     Frame* const outer = builder_.frame();
     builder_.push_frame(formula.tag, clue);

@@ -3,6 +3,7 @@ nock_sources = files(
   'builder.cpp',
   'failure.cpp',
   'formula.cpp',
+  'guards.cpp',
   'interpreter.cpp',
   'ir.cpp',
   'linker.cpp',
@@ -14,6 +15,7 @@ nock_sources = files(
   'memo.cpp',
   'runtime.cpp',
   'shape.cpp',
+  'simple_steps.cpp',
   'stack.cpp',
 )
 

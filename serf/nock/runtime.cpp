@@ -18,18 +18,6 @@ std::unique_ptr<Engine> make_engine(Runtime& runtime, [[maybe_unused]] Backend b
   return make_interpreter(runtime);
 }
 
-Noun increment(Heap& heap, Noun atom) {
-  const AtomView view(atom);
-  const std::span<uint64_t> sum = heap.begin_atom(view.size() + 1);
-  uint64_t carry = 1;
-  for (size_t i = 0; i < view.size(); ++i) {
-    sum[i] = view.data()[i] + carry;
-    carry = sum[i] < carry ? 1 : 0;
-  }
-  sum.back() = carry;
-  return heap.finish_atom(sum);
-}
-
 uint64_t microseconds_now() {
   return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
@@ -54,7 +42,9 @@ Noun timing_message(Heap& heap, uint64_t microseconds, Noun clue) {
 class Runtime::Level {
  public:
   Level(Runtime& runtime, Noun scry_gates)
-      : runtime_(runtime), outer_gates_(runtime.heap_, runtime.scry_gates_) {
+      : runtime_(runtime),
+        outer_gates_(runtime.heap_, runtime.scry_gates_),
+        outer_guards_(runtime.guards_.enter_level()) {
     auto& caches = runtime.transient_memos_;
     if (++runtime.level_ == caches.size()) {
       caches.push_back(std::make_unique<MemoCache>(runtime.options_.transient_memo_cap));
@@ -66,6 +56,7 @@ class Runtime::Level {
     runtime_.memos_->clear();
     runtime_.memos_ = runtime_.transient_memos_[--runtime_.level_].get();
     runtime_.scry_gates_ = *outer_gates_;
+    runtime_.guards_.leave_level(outer_guards_);
   }
   Level(const Level&) = delete;
   Level& operator=(const Level&) = delete;
@@ -73,6 +64,7 @@ class Runtime::Level {
  private:
   Runtime& runtime_;
   Root outer_gates_;
+  Guards::Mark outer_guards_;
 };
 
 Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
@@ -83,8 +75,8 @@ Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
       engine_(make_engine(*this, options_.backend)),
       linker_(heap, registry, arena_, *engine_),
       failure_(heap),
-      // A full collection needs room for a second copy.
-      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 3),
+      guards_([this] { arena_.context().heap_limit = 0; }),
+      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 3 * 2),
       memos_(transient_memos_.emplace_back(std::make_unique<MemoCache>(options_.transient_memo_cap))
                  .get()),
       kept_memos_(options_.persistent_memo_cap),
@@ -94,6 +86,7 @@ Runtime::~Runtime() = default;
 
 void Runtime::trace(Collector& collector) {
   collector.visit(scry_gates_);
+  guards_.trace(collector);
   for (size_t level = 0; level <= level_; ++level) transient_memos_[level]->trace(collector);
   kept_memos_.trace(collector);
   uncommitted_memos_.trace(collector);
@@ -112,6 +105,7 @@ NockResult Runtime::compute(const std::function<Noun()>& work) {
     arm_poll();
     product = work();
   });
+  guards_.leave_level({});
   machine_stack_.shrink();
   engine_->stack().shrink();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
@@ -159,7 +153,7 @@ Noun Runtime::scry(Noun reference, Noun path) {
     return failed;
   }
   if (answer.is_atom()) return failure_.block(question->tail());
-  if (answer.tail().is_atom()) return failure_.crash("hunk"_tas, *question);
+  if (answer.tail().is_atom()) return failure_.bail("exit"_tas, "hunk"_tas, *question);
   return answer.tail().tail();
 }
 
@@ -167,7 +161,8 @@ void Runtime::arm_poll() {
   Context& context = arena_.context();
   context.stack_limit = engine_->stack().limit();
   context.heap_limit = reinterpret_cast<uintptr_t>(heap_.collection_due_at());
-  // Checked after the store, so that an interrupt in between is not lost.
+  // These come after the store, so that a call for a poll in between is not lost.
+  guards_.set_alarm();
   if (!interrupt_.load().is_zero() || linker_.is_sweep_due()) context.heap_limit = 0;
 }
 
@@ -182,6 +177,7 @@ void Runtime::sweep() {
 
 Noun Runtime::poll(const Noun* frame) {
   if (const Noun mote = interrupt_.exchange(Noun()); !mote.is_zero()) return failure_.bail(mote);
+  if (guards_.is_overdue()) return failure_.bail("alrm"_tas);
   if (!engine_->stack().admits(frame)) return failure_.bail("meme"_tas);
   if (linker_.is_sweep_due() ||
       heap_.bytes_used() > 2 * heap_bytes_at_sweep_ + heap_growth_per_sweep) {
@@ -199,7 +195,8 @@ Noun Runtime::poll(const Noun* frame) {
 
 Noun Runtime::finish_jet(JetResult result, const Site& site, const Noun* frame) {
   if (result.kind == JetResult::Kind::crash) {
-    return result.noun.is_zero() ? failure_.crash() : failure_.crash("mean"_tas, result.noun);
+    return result.noun.is_zero() ? failure_.crash()
+                                 : failure_.bail("exit"_tas, "mean"_tas, result.noun);
   }
   const Noun core[max_arguments] = {build_clue(heap_, site.code->frames[site.frame], site, frame)};
   return run(*linker_.unjetted(core[0]), core);
@@ -243,7 +240,7 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
     case Service::poll:
       return poll(frame);
     case Service::increment:
-      return arguments[0].is_atom() ? increment(heap_, arguments[0]) : failure_.crash();
+      return arguments[0].is_atom() ? heap_.increment(arguments[0]) : failure_.crash();
     case Service::slot:
       return or_crash(slot(arguments[0], arguments[1]));
     case Service::edit:
@@ -269,6 +266,18 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       return Noun::direct(microseconds_now());
     case Service::report_time:
       slog(timing_message(heap_, microseconds_now() - arguments[0].value(), arguments[1]));
+      return {};
+    case Service::enter_loop:
+      if (guards_.enter_loop(arguments[0], arguments[1])) return {};
+      return failure_.bail("fail"_tas, "mean"_tas, arguments[2]);
+    case Service::leave_loop:
+      guards_.leave_loop();
+      return {};
+    case Service::enter_deadline:
+      guards_.enter_deadline(arguments[0]);
+      return {};
+    case Service::leave_deadline:
+      guards_.leave_deadline();
       return {};
     case Service::find_kept_memo: {
       const Noun product = kept_memos_.find(all);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "serf/nock/failure.hpp"
+#include "serf/nock/guards.hpp"
 #include "serf/nock/linker.hpp"
 #include "serf/nock/machine.hpp"
 #include "serf/nock/memo.hpp"
@@ -61,6 +62,7 @@ class Runtime final : private RootSet {
   std::unique_ptr<Engine> engine_;
   Linker linker_;
   Failure failure_;
+  Guards guards_;
   std::exception_ptr thrown_;
   std::atomic<Noun> interrupt_;
   size_t max_heap_bytes_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t any_stamp = 2;
 // Far beyond any Hoon subject. It stops a program whose subject grows from making shapes forever.
-constexpr uint32_t max_depth = 200;
+constexpr uint32_t max_depth = 1000;
 
 // One count for the process, since nouns can outlive the machine that stamped them.
 uint32_t next_id() {

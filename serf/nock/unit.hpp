@@ -101,6 +101,10 @@ enum class Service : uint8_t {
   slog,
   read_clock,
   report_time,
+  enter_loop,  // The formula, the subject and the clue.
+  leave_loop,
+  enter_deadline,
+  leave_deadline,
   find_memo,  // The key's parts. Gives `missing` or the product.
   save_memo,  // The product, then the key's parts.
   find_kept_memo,

@@ -93,6 +93,37 @@ TEST_CASE("an interrupt ends an endless loop, even under +mink") {
   }
 }
 
+TEST_CASE("%jinx ends an endless loop, but only while its body runs") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    const auto limited = [](std::string_view duration, std::string_view body) {
+      return fmt::format("[11 [%jinx 1 {}] {}]", duration, body);
+    };
+    constexpr std::string_view endless = "[8 [1 9 2 0 1] 9 2 0 1]";
+    constexpr std::string_view an_instant = "0x10.0000.0000.0000";
+    constexpr std::string_view an_hour = "0xe10.0000.0000.0000.0000";
+    CHECK(run(engine, "0", limited(an_hour, limited(an_instant, endless))).mote.is("alrm"_tas));
+    CHECK(run(engine, "0", limited(an_instant, limited(an_hour, endless))).mote.is("alrm"_tas));
+    const std::string then_slow =
+        "[7 " + limited("0x1000.0000.0000.0000", "[0 1]") + counting("{}", "[0 6]") + "]";
+    CHECK(product_of(run(engine, "100000000", then_slow)) == "100000000");
+  }
+}
+
+TEST_CASE("%loop fails a computation that comes back to where it was") {
+  for (const Setup& setup : setups) {
+    Engine engine(setup);
+    // The sample goes 0, 1, 2, 3, 4, 2, 3, 4...
+    const NockResult cycle = run(engine, "[0 0]",
+                                 "[8 [1 11 [%loop 1 %again] 9 2 10 [6 6 [5 [1 4] 0 6] [1 2] 4 0 6] "
+                                 "0 1] 9 2 0 1]");
+    CHECK(cycle.mote.is("fail"_tas));
+    CHECK(untyped_text(cycle.noun) == "[[%mean %again] 0]");
+    const std::string once = counting("11 %loop {}", "[0 6]");
+    CHECK(product_of(run(engine, "300", "[" + once + once + "]")) == "[300 300]");
+  }
+}
+
 TEST_CASE("equality remembers what it has proved") {
   for (const Setup& setup : backends) {
     Engine engine(setup);
@@ -162,9 +193,9 @@ TEST_CASE("compiled code follows registrations as they come and go") {
 TEST_CASE("memory stays flat while one computation runs ever new formulas") {
   for (const Setup& setup : backends) {
     Engine engine(setup);
-    // Each turn evaluates [6 [3 0 1] [1 turn] 4 1 turn], which has to be compiled.
-    const std::string formula = counting(
-        "7 [7 [8 [2 [0 1] [1 6] [1 3 0 1] [[1 1] 0 6] [1 4] [1 1] 0 6] 0 3] 0 1] {}", "[0 6]");
+    // Each turn evaluates [4 9 2 1 [1 turn] 0], whose call means that it has to be compiled.
+    const std::string formula =
+        counting("7 [8 [2 [0 1] [1 4] [1 9] [1 2] [1 1] [[1 1] 0 6] 1 0] 0 3] {}", "[0 6]");
     REQUIRE(product_of(run(engine, "40000", formula)) == "40000");
     const size_t before = resident_bytes();
     REQUIRE(product_of(run(engine, "140000", formula)) == "140000");

@@ -6,7 +6,6 @@
 
 namespace fief::x64 {
 
-using ir::Op;
 using ir::Operand;
 using Kind = Place::Kind;
 
@@ -40,7 +39,7 @@ Allocator::Allocator(x86::Assembler& assembler, const ir::Function& function,
     const ir::Instruction& instruction = function.instructions[index];
     const auto arguments = function.arguments_of(instruction);
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (!ir::is_constant(arguments[i])) preferred_[arguments[i]] = static_cast<int8_t>(i);
+      if (!ir::is_constant(arguments[i])) preferred_[arguments[i]] = static_cast<int>(i);
     }
   }
 }
@@ -203,7 +202,7 @@ void Allocator::settle(uint32_t label, std::span<const Operand> brought) {
 
   const Operand result = function_.instructions[liveness_.index_of_label(label)].result;
   const int held_in = ir::is_constant(brought[0]) ? -1 : register_of(brought[0]);
-  for (const int reg : {int{preferred_[result]}, held_in, index_in(state.registers, vacant)}) {
+  for (const int reg : {preferred_[result], held_in, index_in(state.registers, vacant)}) {
     if (reg < 0 || state.registers[reg] != vacant) continue;
     state.registers[reg] = result;
     return;

@@ -101,7 +101,7 @@ class Allocator {
   uint32_t slot_count_;
   State state_;
   std::vector<std::optional<State>> label_states_;
-  std::vector<int8_t> preferred_;  // The argument register in which each value is next passed.
+  std::vector<int> preferred_;  // The argument register in which each value is next passed.
 };
 
 }  // namespace fief::x64
