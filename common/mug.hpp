@@ -70,7 +70,7 @@ inline uint32_t mug_word(uint64_t value) {
 }
 
 // The same, and quicker, for an atom that is itself a mug.
-inline uint32_t mug_of_mug(uint32_t value) {
+[[gnu::always_inline]] inline uint32_t mug_of_mug(uint32_t value) {
   using namespace murmur;
   const uint32_t first = fold(finish(absorb(for_atoms.first, value), 4));
   return first != 0 && value >= least_full_mug ? first : mug_word(value);

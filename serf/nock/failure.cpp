@@ -39,8 +39,12 @@ Noun Failure::bail(Noun mote) {
 
 Noun Failure::bail(Noun mote, Noun first_tag, Noun first_clue) {
   bail(mote);
-  trace_.push_back(heap_.cell(first_tag, first_clue));
+  add_frame(first_tag, first_clue);
   return failed;
+}
+
+void Failure::add_frame(Noun tag, Noun clue) {
+  if (!is_sealed_) trace_.push_back(heap_.cell(tag, clue));
 }
 
 Noun Failure::block(Noun path) {
@@ -53,8 +57,7 @@ Noun Failure::block(Noun path) {
 void Failure::add(const Site& site, const Noun* frame, int32_t index) {
   for (; index != TraceFrame::none; index = site.code->frames[index].parent) {
     const TraceFrame& owed = site.code->frames[index];
-    if (owed.tag.is_zero()) continue;
-    trace_.push_back(heap_.cell(owed.tag, build_clue(heap_, owed, site, frame)));
+    if (!owed.tag.is_zero()) add_frame(owed.tag, build_clue(heap_, owed, site, frame));
   }
 }
 

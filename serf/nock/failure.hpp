@@ -26,6 +26,8 @@ class Failure {
   Noun crash() { return bail("exit"_tas); }
   Noun block(Noun path);
 
+  // Adds a frame outside those so far.
+  void add_frame(Noun tag, Noun clue);
   // Adds the frames of the innermost run. A trace that Nock will not see keeps only its ends.
   void unwind(Engine& engine, bool is_under_mink);
   // A scry gate runs outside the +mink that called it, so that one must not catch its failure.

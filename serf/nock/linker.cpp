@@ -8,7 +8,6 @@
 
 #include "common/mug.hpp"
 #include "serf/nock/lowering.hpp"
-#include "serf/nock/simple_steps.hpp"
 
 namespace fief {
 namespace {
@@ -27,7 +26,7 @@ Arena::Arena()
 
 size_t Linker::CalleeHash::operator()(const Callee& callee) const {
   const uint64_t subject = callee.subject != nullptr ? callee.subject->id : 0;
-  return (subject << 32 | callee.formula->id) * 2 + size_t{callee.may_be_jet};
+  return (subject << 32 | callee.formula->id) * 3 + static_cast<size_t>(callee.mode);
 }
 
 Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine)
@@ -77,7 +76,7 @@ Selector* Linker::selector(Selector::Kind kind, uint64_t axis) {
   return shared;
 }
 
-Selector* Linker::add_selector(Selector selector) {
+Selector* Linker::add_selector(Selector&& selector) {
   auto* added = allocator_.new_object<Selector>(std::move(selector));
   // The high half names the selector; the low bits spread selectors over the cache.
   const auto spread = static_cast<uint16_t>(++selector_count_ * 40503);
@@ -90,15 +89,17 @@ void Linker::depend_on(Shape* battery, Code& code) {
   battery->dependents.push_back(code.unit);
 }
 
-// Code that is running goes on as it was, and is freed by a later sweep.
 void Linker::invalidate(const Registration& changed) {
   Shape* battery = changed.battery.is_cell() ? shapes_.find_formula(changed.battery) : nullptr;
   if (battery == nullptr) return;
-  for (Unit* unit : std::exchange(battery->dependents, {})) {
-    unit->code = nullptr;
-    unit->entry = engine_.lazy_entry();
-    ++added_count_;
-  }
+  for (Unit* unit : std::exchange(battery->dependents, {})) discard_code(*unit);
+}
+
+// Code that is running goes on as it was, and is freed by a later sweep.
+void Linker::discard_code(Unit& unit) {
+  unit.code = nullptr;
+  unit.entry = engine_.lazy_entry();
+  ++added_count_;
 }
 
 Unit* Linker::used_unit(Callee callee, Layout layout) {
@@ -116,7 +117,7 @@ Unit* Linker::unjetted(Noun core) {
 
 Unit* Linker::resolve_arm(const Selector& selector, Noun core) {
   const std::optional<Noun> arm = slot(core, selector.axis);
-  if (!arm || arm->is_atom()) return nullptr;
+  if (!arm || arm->is_atom()) return crashing_unit();
   Shape* shape = shapes_.classify_core(core);
   Layout layout;
   if (selector.kind == Selector::Kind::arm_with_sample) {
@@ -125,59 +126,49 @@ Unit* Linker::resolve_arm(const Selector& selector, Noun core) {
                           shapes_.chain(nullptr, context != nullptr ? context : shapes_.any()));
     for (const bool is_split : {true, false, true}) layout.add(is_split);
   }
-  return used_unit({shapes_.formula(*arm), shape, selector.axis == 2}, layout);
+  const auto mode = selector.axis == 2 ? Callee::Mode::may_be_jet : Callee::Mode::nock;
+  return used_unit({shapes_.formula(*arm), shape, mode}, layout);
 }
 
-// For a formula that has no shape yet.
-Unit* Linker::resolve_formula(Noun formula, Noun& subject) {
-  // A cell that is evaluated a second time is worth compiling as it is.
-  if (std::exchange(formula.cell()->stamp, shapes_.any()->id) != shapes_.any()->id) {
-    const Remainder rest = run_simple_steps(heap_, subject, formula);
-    subject = rest.subject;
-    formula = rest.formula;
-    const Formula call(formula);
-    if (call.kind == Formula::Kind::call && Formula(call.first).axis.is(Noun::direct(1)) &&
-        Formula(call.first).kind == Formula::Kind::slot && call.axis.is_direct() &&
-        axis_within(2, call.axis.value()) != 0) {
-      return find(*selector(Selector::Kind::arm, call.axis.value()), subject, &subject);
-    }
+Unit* Linker::resolve_context(const Selector& selector, Noun context) {
+  Shape* shape = shapes_.classify(context);
+  for (size_t i = selector.heads.size(); i-- > 0;) shape = shapes_.chain(selector.heads[i], shape);
+  return used_unit({selector.formula, shape, selector.mode}, selector.layout);
+}
+
+// A cell that is evaluated a second time is worth compiling.
+Unit* Linker::resolve_formula(Noun formula, Noun* arguments) {
+  const Shape* shape = shapes_.stamped(formula);
+  if (shape != nullptr) return used_unit({shapes_.formula(formula)});
+  formula.cell()->stamp = shapes_.any()->id;
+  arguments[0] = heap_.cell(arguments[0], formula);
+  if (walker_ == nullptr) {
+    const Noun evaluate = heap_.tuple(2, heap_.tuple(0, 2), 0, 3);
+    walker_ = used_unit({shapes_.formula(evaluate), nullptr, Callee::Mode::walk});
   }
-  return formula.is_cell() ? used_unit({shapes_.formula(formula)}) : crashing_unit();
+  return walker_;
 }
 
 Unit* Linker::resolve(const Selector& selector, Noun key, Noun* arguments) {
-  const auto cache_line = [&]() -> std::pair<uint64_t, Context::Dispatch&> {
-    const uint64_t wanted = selector.code + key.cell()->stamp;
-    return {wanted, arena_.context().dispatch[static_cast<uint16_t>(wanted)]};
-  };
-
-  Unit* found = nullptr;
-  if (selector.kind == Selector::Kind::context) {
-    Shape* shape = shapes_.classify(key);
-    if (key.is_cell()) {
-      if (const auto [wanted, line] = cache_line(); line.key == wanted) return line.unit;
-    }
-    for (size_t i = selector.heads.size(); i-- > 0;)
-      shape = shapes_.chain(selector.heads[i], shape);
-    found = used_unit({selector.formula, shape, selector.may_be_jet}, selector.layout);
-  } else if (key.is_atom() || (selector.kind != Selector::Kind::formula && key.head().is_atom())) {
-    return crashing_unit();
-  } else if (selector.kind == Selector::Kind::formula) {
-    Shape* shape = shapes_.stamped(key);
-    if (shape == nullptr || shape->kind != Shape::Kind::formula) {
-      return resolve_formula(key, arguments[0]);
-    }
-    found = used_unit({shape});
-  } else {
-    // Most misses are cores that were not stamped, and whose shape is in the cache.
-    shapes_.classify_core(key);
-    if (const auto [wanted, line] = cache_line(); line.key == wanted) return line.unit;
-    found = resolve_arm(selector, key);
-    if (found == nullptr) return crashing_unit();
+  const bool is_arm =
+      selector.kind == Selector::Kind::arm || selector.kind == Selector::Kind::arm_with_sample;
+  if (key.is_atom()) {
+    return selector.kind == Selector::Kind::context ? resolve_context(selector, key)
+                                                    : crashing_unit();
   }
-  if (key.is_cell()) {
-    const auto [wanted, line] = cache_line();
-    line = {wanted, found};
+  if (is_arm && key.head().is_atom()) return crashing_unit();
+
+  // Most misses are cores that were not stamped, and whose shape is in the cache.
+  if (is_arm) shapes_.classify_core(key);
+  if (selector.kind == Selector::Kind::context) shapes_.classify(key);
+  if (Unit* unit = cached(selector, key)) return unit;
+
+  Unit* found = is_arm                                     ? resolve_arm(selector, key)
+                : selector.kind == Selector::Kind::context ? resolve_context(selector, key)
+                                                           : resolve_formula(key, arguments);
+  if (found != walker_) {
+    const uint64_t wanted = selector.code + key.cell()->stamp;
+    arena_.context().dispatch[static_cast<uint16_t>(wanted)] = {wanted, found};
   }
   return found;
 }
@@ -265,6 +256,7 @@ void Linker::sweep(const std::vector<const Code*>& running) {
     at = families_.erase(at);
   }
   shapes_.sweep();
+  walker_ = nullptr;
 
   std::memset(arena_.context().dispatch, 0, sizeof arena_.context().dispatch);
   traced_count_ = 0;

@@ -58,21 +58,22 @@ class Linker final : private RootSet {
   Family& family_within_limit(Callee callee);
   Unit* unit(Family& family, Layout layout, bool is_fallback);
   Selector* selector(Selector::Kind kind, uint64_t axis = 0);
-  Selector* add_selector(Selector selector);
+  Selector* add_selector(Selector&& selector);
   // Has `code` compiled again if the registrations of `battery` change.
   void depend_on(Shape* battery, Code& code);
 
   // The unit for a dispatch. It may change the arguments.
   Unit* find(const Selector& selector, Noun key, Noun* arguments) {
-    const uint64_t wanted = selector.code + (key.is_cell() ? key.cell()->stamp : 0);
-    const Context::Dispatch& cached = arena_.context().dispatch[static_cast<uint16_t>(wanted)];
-    return cached.key == wanted ? cached.unit : resolve(selector, key, arguments);
+    Unit* unit = cached(selector, key);
+    return unit != nullptr ? unit : resolve(selector, key, arguments);
   }
   // The same, after a miss in the cache.
   Unit* resolve(const Selector& selector, Noun key, Noun* arguments);
   // The unit that runs a core's battery on it, with no jet.
   Unit* unjetted(Noun core);
   void compile(Unit& unit);
+  // Has the unit compiled again at its next call.
+  void discard_code(Unit& unit);
   // For profiles: the nearest %fast label, and the formula's mug.
   std::string name_of(const Unit& unit);
 
@@ -85,12 +86,19 @@ class Linker final : private RootSet {
     size_t operator()(const Callee& callee) const;
   };
 
+  [[nodiscard]] Unit* cached(const Selector& selector, Noun key) const {
+    const uint64_t wanted = selector.code + (key.is_cell() ? key.cell()->stamp : 0);
+    const Context::Dispatch& line = arena_.context().dispatch[static_cast<uint16_t>(wanted)];
+    return line.key == wanted ? line.unit : nullptr;
+  }
+
   void trace(Collector& collector) override;
   Family& family(Callee callee);
   Unit* used_unit(Callee callee, Layout layout = {});
   Unit* crashing_unit();
   Unit* resolve_arm(const Selector& selector, Noun core);
-  Unit* resolve_formula(Noun formula, Noun& subject);
+  Unit* resolve_context(const Selector& selector, Noun context);
+  Unit* resolve_formula(Noun formula, Noun* arguments);
   void invalidate(const Registration& changed);
   void mark(const Code& code, std::vector<Family*>& pending);
 
@@ -104,6 +112,7 @@ class Linker final : private RootSet {
   std::map<std::pair<Selector::Kind, uint64_t>, Selector*> shared_selectors_;
   std::vector<Selector*> selectors_;
   std::vector<std::unique_ptr<Code>> codes_;  // Oldest first.
+  Unit* walker_ = nullptr;                    // Runs [subject formula] with a Walker.
   size_t traced_count_ = 0;
   size_t added_count_ = 0;
   size_t sweep_after_;

@@ -151,8 +151,8 @@ Value* Lowering::call_arm(Value* core, Noun axis, Position position) {
 
   const std::optional<Noun> arm = fief::slot(battery->noun, in_battery);
   if (!arm || arm->is_atom()) return builder_.crash();
-  const Callee callee{shapes_.formula(*arm), nullptr, in_battery == 1};
-  if (!callee.may_be_jet) return inline_or_call(callee, core, position);
+  if (in_battery != 1) return inline_or_call({shapes_.formula(*arm)}, core, position);
+  const Callee callee{battery, nullptr, Callee::Mode::may_be_jet};
 
   const Binding binding = binding_of(battery, builder_.shape_of(core));
   if (binding.jet == nullptr && !binding.is_undecided) {
@@ -194,7 +194,7 @@ Value* Lowering::call(Callee callee, Value* subject, Position position) {
 
 // The subject is known down to some tail, whose stamp will tell the rest.
 Value* Lowering::call_by_context(Callee callee, Value* subject, Position position) {
-  Selector selector{Selector::Kind::context, 0, callee.formula, callee.may_be_jet};
+  Selector selector{Selector::Kind::context, 0, callee.formula, callee.mode};
   std::vector<ir::Operand> arguments;
   Value* key = subject;
   Value* passed_whole = nullptr;

@@ -48,9 +48,10 @@ void Lowering::lower() {
   Family& target = unit_.is_fallback ? *unit_.family : family_with_layout(callee, subject);
   if (!unit_.is_fallback && (&target != unit_.family || *target.layout != unit_.layout)) {
     rearrange(target, subject);
-  } else if (callee.may_be_jet) {
+  } else if (callee.mode == Callee::Mode::may_be_jet) {
     lower_arm(subject);
   } else {
+    if (callee.mode == Callee::Mode::walk) subject = builder_.service(Service::walk, {subject});
     give(evaluate(callee.formula->noun, subject, Position::tail));
   }
   builder_.finish();

@@ -257,7 +257,7 @@ void Lowering::lower_arm(Value* core) {
     return give(evaluate(callee.formula->noun, core, Position::tail));
   }
   builder_.bind(as_nock);
-  callee.may_be_jet = false;
+  callee.mode = Callee::Mode::nock;
   if (builder_.is_reachable()) give(call(callee, core, Position::tail));
 }
 

@@ -15,8 +15,8 @@ nock_sources = files(
   'memo.cpp',
   'runtime.cpp',
   'shape.cpp',
-  'simple_steps.cpp',
   'stack.cpp',
+  'walker.cpp',
 )
 
 if host_machine.cpu_family() == 'x86_64'

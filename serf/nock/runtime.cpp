@@ -5,6 +5,8 @@
 
 #include <chrono>
 
+#include "serf/nock/walker.hpp"
+
 namespace fief {
 namespace {
 
@@ -287,6 +289,8 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       // Under a scry gate, the product may depend on more than the key.
       if (scry_gates_.is_atom()) uncommitted_memos_.save(all.subspan(1), arguments[0]);
       return {};
+    case Service::walk:
+      return Walker(*this, failure_).walk(arguments[0].head(), arguments[0].tail());
     case Service::mink:
       return mink(arguments[0], arguments[1], arguments[2]);
     case Service::scry:

@@ -27,6 +27,8 @@ class Runtime final : private RootSet {
 
   // Does the site's service on the context's arguments. Gives its result, or `failed`.
   Noun serve(const Site& site, Noun* frame) noexcept;
+  // Gives a product or `failed`. For a service that runs Nock.
+  Noun nock(Noun subject, Noun formula);
   // A back end calls this when it is given `failed`, before it leaves its run.
   void unwind() { failure_.unwind(*engine_, mink_count_ > 0); }
 
@@ -41,7 +43,6 @@ class Runtime final : private RootSet {
   NockResult compute(const std::function<Noun()>& work);
   // Each gives a product or `failed`.
   Noun run(Unit& unit, const Noun* arguments);
-  Noun nock(Noun subject, Noun formula);
   Noun slam(Noun gate, Noun sample);
   Noun mink(Noun subject, Noun formula, Noun scry_gate);
   Noun scry(Noun reference, Noun path);

@@ -38,9 +38,15 @@ struct Layout {
 
 // A formula, to be run on subjects of one shape.
 struct Callee {
+  enum class Mode : uint8_t {
+    nock,
+    may_be_jet,  // The formula is the subject's whole battery, called by opcode 9.
+    walk,        // The subject is [subject formula], and first goes through a Walker.
+  };
+
   Shape* formula = nullptr;
   Shape* subject = nullptr;  // Null if it has not been looked at.
-  bool may_be_jet = false;   // The formula is the subject's whole battery, called by opcode 9.
+  Mode mode = Mode::nock;
 
   bool operator==(const Callee&) const = default;
 };
@@ -66,6 +72,7 @@ struct Unit {
   Layout layout;
   // Holds the formula's code whatever its layout, for subjects that cannot be rearranged.
   bool is_fallback = false;
+  uint32_t trap_count = 0;  // Crashes that native code has left to the processor to notice.
 };
 
 // What a call asks of a noun whose shape is known only at run time: its key.
@@ -80,7 +87,7 @@ struct Selector {
   Kind kind = Kind::arm;
   uint64_t axis = 0;  // Of the arm.
   Shape* formula = nullptr;
-  bool may_be_jet = false;
+  Callee::Mode mode = Callee::Mode::nock;
   Layout layout = {};
   std::vector<Shape*> heads = {};  // Outermost first; null for a variable.
   uint64_t code = 0;               // Added to a stamp, gives the key in the dispatch cache.
@@ -109,6 +116,7 @@ enum class Service : uint8_t {
   save_memo,  // The product, then the key's parts.
   find_kept_memo,
   save_kept_memo,
+  walk,
   mink,
   scry,
 };
@@ -174,6 +182,14 @@ struct Context {
     Unit* unit;
   };
 
+  // Maps and sets mug the same few atoms again and again.
+  static constexpr int atom_mug_bits = 13;
+  struct AtomMugs {
+    uint64_t word;
+    uint32_t mug;
+    uint32_t mug_of_mug;
+  };
+
   uint64_t no_stamp = 0;  // Read in place of an atom's stamp.
   // Code polls when the heap's top reaches this. Setting it to 0 is how it is interrupted.
   std::atomic<uintptr_t> heap_limit = 0;
@@ -182,7 +198,9 @@ struct Context {
   Unit* dispatch_miss = nullptr;
   std::array<const void*, 8> stubs = {};
   std::array<Noun, max_arguments + 1> arguments;  // Of a service.
-  Dispatch dispatch[dispatch_size];               // Zero, as the arena's pages are.
+  // These start as zeros, as the arena's pages do.
+  Dispatch dispatch[dispatch_size];
+  AtomMugs atom_mugs[1 << atom_mug_bits];
 };
 
 }  // namespace fief

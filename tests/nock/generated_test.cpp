@@ -30,10 +30,13 @@ TEST_CASE("generated programs agree with the reference") {
       // As an arm, the program is compiled for its subject's shape.
       const Root core(heap, heap.cell(heap.tuple(0, 0), *first_subject));
       const Root arm(heap, generator.formula(*core, 2 + static_cast<int>(seed % 4)));
-      for (int round = 0; round < 8; ++round) {
+      // Some run until they have crashed often enough to be compiled again.
+      for (int round = 0; round < (program % 50 == 0 ? 200 : 8); ++round) {
         const Noun payload = round < 2 ? *first_subject : generator.mutate(*first_subject);
         const Noun subject = heap.cell(*arm, payload);
-        const Noun formula = round % 4 == 3 ? *arm : heap.tuple(9, 2, 0, 1);
+        // A copy of the arm is new to the machine, so it is walked instead.
+        const Noun formula =
+            round % 4 == 3 ? heap.cell(arm->head(), arm->tail()) : heap.tuple(9, 2, 0, 1);
         const auto tone = reference_tone(heap, engine.registry, subject, formula, max_steps);
         if (!tone) continue;
         ++outcomes[tone->head().value()];

@@ -193,9 +193,8 @@ TEST_CASE("compiled code follows registrations as they come and go") {
 TEST_CASE("memory stays flat while one computation runs ever new formulas") {
   for (const Setup& setup : backends) {
     Engine engine(setup);
-    // Each turn evaluates [4 9 2 1 [1 turn] 0], whose call means that it has to be compiled.
-    const std::string formula =
-        counting("7 [8 [2 [0 1] [1 4] [1 9] [1 2] [1 1] [[1 1] 0 6] 1 0] 0 3] {}", "[0 6]");
+    // Each turn calls the core [[1 turn] 0].
+    const std::string formula = counting("7 [8 [9 2 [[1 1] 0 6] 1 0] 0 3] {}", "[0 6]");
     REQUIRE(product_of(run(engine, "40000", formula)) == "40000");
     const size_t before = resident_bytes();
     REQUIRE(product_of(run(engine, "140000", formula)) == "140000");

@@ -26,6 +26,16 @@ std::string text_of(const NockResult& result) {
   return result.mote.is("exit"_tas) ? "crash" : untyped_text(result.mote);
 }
 
+// A formula is walked the first time that it is run, and compiled the second.
+void check_twice(Engine& engine, Noun input, const std::string& expected,
+                 const std::function<NockResult(Noun)>& run) {
+  const Root kept(engine.heap, input);
+  for (int time = 0; time < 2; ++time) {
+    CHECK(text_of(run(*kept)) == expected);
+    engine.machine.rollback();
+  }
+}
+
 TEST_CASE("the Nock vectors") {
   const auto vectors = read_vectors("nock.jsonl");
   for (const Setup& setup : setups) {
@@ -34,8 +44,8 @@ TEST_CASE("the Nock vectors") {
       INFO(std::string(setup.name), ": ", vector["name"].get<std::string>());
       const Noun subject = engine.parse(vector["subject"].get<std::string>());
       const Noun formula = engine.parse(vector["formula"].get<std::string>());
-      CHECK(text_of(engine.machine.nock(subject, formula)) == vector.value("product", "crash"));
-      engine.machine.rollback();
+      check_twice(engine, engine.heap.cell(subject, formula), vector.value("product", "crash"),
+                  [&](Noun both) { return engine.machine.nock(both.head(), both.tail()); });
     }
   }
 }
@@ -65,9 +75,9 @@ TEST_CASE("the +mink vectors") {
       const Noun formula = engine.parse(vector["formula"].get<std::string>());
       const Noun gate = engine.heap.tuple(engine.parse(batteries.at(vector["scry"])), 0, 0);
       const Noun sample = engine.heap.cell(engine.heap.cell(subject, formula), gate);
-      CHECK(text_of(engine.machine.slam(*mink, sample)) ==
-            vector.value(as_in_vere.contains(name) ? "vere" : "tone", "crash"));
-      engine.machine.rollback();
+      check_twice(engine, sample,
+                  vector.value(as_in_vere.contains(name) ? "vere" : "tone", "crash"),
+                  [&](Noun input) { return engine.machine.slam(*mink, input); });
     }
   }
 }

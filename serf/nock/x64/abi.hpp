@@ -41,7 +41,7 @@ enum class Stub : uint8_t {
   service,  // Followed by a marker. Gives rax, or does not return.
   equal,    // Of rax and rdx, neither direct; sets the zero flag if so.
   mug,      // Of rax, to rax.
-  gor,      // Of rax and rdx: rax is positive for yes, negative for no, and 0 for a tie in mugs.
+  gor,      // Of rax and rdx: the flags say greater for yes, less for no, equal for a tie in mugs.
   mor,
 };
 

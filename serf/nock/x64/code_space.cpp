@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "common/error.hpp"
 
@@ -19,33 +20,37 @@ size_t block_size(size_t size) {
   return (size + step - 1) / step * step;
 }
 
-std::byte* round_down(std::byte* address) {
+std::byte* chunk_of(std::byte* address) {
   return address - reinterpret_cast<uintptr_t>(address) % huge_page_bytes;
+}
+
+void protect(std::byte* begin, size_t size, int protection) {
+  ensure(mprotect(begin, size, protection) == 0, "cannot change the protection of code");
 }
 
 }  // namespace
 
+// Code lies in chunks of one huge page, with a gap after each. So each is a mapping of its own,
+// and the kernel can change its protection without splitting or merging anything.
 CodeSpace::CodeSpace()
-    : region_(space_bytes), begin_(round_down(region_.begin() + huge_page_bytes)), top_(begin_) {
+    : region_(space_bytes), begin_(chunk_of(region_.begin() + huge_page_bytes)), top_(begin_) {
   prefer_huge_pages(begin_, region_.end());
+  protect(region_.begin(), space_bytes, PROT_NONE);
 }
 
 const std::byte* CodeSpace::add(std::span<const std::byte> code) {
   const size_t size = block_size(code.size());
-  std::byte* block = top_;
-  if (std::vector<std::byte*>& free = free_by_size_[size]; free.empty()) {
-    top_ += size;
-    ensure(top_ + huge_page_bytes < region_.end(), "out of room for code");
-  } else {
-    block = free.back();
-    free.pop_back();
+  std::vector<std::byte*>& free = free_by_size_[size];
+  if (free.empty()) {
+    if (chunk_of(top_ + size) != chunk_of(top_)) top_ = chunk_of(top_) + 2 * huge_page_bytes;
+    ensure(size < huge_page_bytes && top_ + huge_page_bytes < region_.end(), "no room for code");
+    free.push_back(std::exchange(top_, top_ + size));
   }
-  // Whole huge pages, or the kernel would split them.
-  std::byte* const first = round_down(block);
-  const size_t length = round_down(block + size - 1) + huge_page_bytes - first;
-  ensure(mprotect(first, length, PROT_READ | PROT_WRITE) == 0, "cannot write code");
+  std::byte* const block = free.back();
+  free.pop_back();
+  protect(chunk_of(block), huge_page_bytes, PROT_READ | PROT_WRITE);
   std::memcpy(block, code.data(), code.size());
-  ensure(mprotect(first, length, PROT_READ | PROT_EXEC) == 0, "cannot make code executable");
+  protect(chunk_of(block), huge_page_bytes, PROT_READ | PROT_EXEC);
   return block;
 }
 

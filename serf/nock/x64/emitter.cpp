@@ -138,6 +138,11 @@ Emitter::SlowPath& Emitter::add_slow_path() {
       SlowPath{as_.newLabel(), as_.newLabel(), add_site(), operand_places()});
 }
 
+asmjit::Label Emitter::add_crash_path() {
+  commit_heap();
+  return slow_paths_.emplace_back(SlowPath{as_.newLabel(), {}, add_site(), {}}).entry;
+}
+
 void Emitter::emit_service(size_t site, const Places& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     allocator_.store(in_context(offsetof(Context, arguments) + sizeof(Noun) * i), arguments[i]);
@@ -187,11 +192,9 @@ void Emitter::emit_instruction(const ir::Instruction& instruction) {
     }
     case Op::require_no: {
       const x86::Gp value = allocator_.use(operands[0], rdx);
-      SlowPath& slow = add_slow_path();
-      slow.resume.reset();
-      slow.arguments.clear();
+      const asmjit::Label crash = add_crash_path();
       as_.cmp(value, static_cast<int64_t>(Noun::loobean(false).word()));
-      as_.jne(slow.entry);
+      as_.jne(crash);
       return;
     }
     case Op::jet:
@@ -241,19 +244,19 @@ void Emitter::emit_instruction(const ir::Instruction& instruction) {
   }
 }
 
-// A checked load has no check: it traps on an atom, and the trap finds the site by its offset.
+// A checked load usually has no check: it traps on an atom, and the trap finds the site by its
+// offset.
 void Emitter::emit_load(const ir::Instruction& instruction) {
   const x86::Gp cell = allocator_.use(function_.operands_of(instruction)[0], rax);
   if (ir::has_trait(instruction.op, ir::traced)) {
     const Site& last = sites_.back();
-    if (last.service != Service::crash || last.frame != instruction.frame || last.pin_count != 0) {
-      add_site();
-    }
     if (!traps_suffice_) {
-      // The words in question have this bit set, which makes the address not canonical.
-      as_.mov(rcx, cell);
-      as_.and_(rcx, in_context(offsetof(Context, cell_bound)));
-      as_.cmp(x86::byte_ptr(context_register, rcx), 0);
+      const asmjit::Label crash = add_crash_path();
+      as_.cmp(cell, in_context(offsetof(Context, cell_bound)));
+      as_.jae(crash);
+    } else if (last.service != Service::crash || last.frame != instruction.frame ||
+               last.pin_count != 0) {
+      add_site();
     }
   }
   const bool is_head = instruction.op == Op::head || instruction.op == Op::checked_head;

@@ -9,7 +9,7 @@ namespace fief::x64 {
 
 class Emitter {
  public:
-  // With `traps_suffice`, a load is trusted to fault on any atom.
+  // With `traps_suffice`, a load is left to trap on an atom, with no check before it.
   Emitter(x86::Assembler& assembler, const ir::Function& function, const ir::Liveness& liveness,
           Code& code, const Arena& arena, bool traps_suffice);
 
@@ -50,6 +50,7 @@ class Emitter {
   Places operand_places();
   // Requires that the operands are where they will stay until `resume`.
   SlowPath& add_slow_path();
+  asmjit::Label add_crash_path();
 
   // intrinsics.cpp. Each leaves the product in rax, or else flags.
   bool emit_intrinsic(const ir::Instruction& instruction);

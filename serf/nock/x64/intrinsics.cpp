@@ -243,7 +243,6 @@ void Emitter::emit_comparison(const ir::Instruction& instruction) {
     as_.mov(rax, a);
     as_.mov(rdx, b);
     as_.call(stub_address(intrinsic == Intrinsic::gor ? Stub::gor : Stub::mor));
-    as_.test(rax, rax);
     as_.jz(slow.entry);
   } else {
     as_.test(a, b);

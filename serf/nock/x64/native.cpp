@@ -17,6 +17,9 @@
 namespace fief::x64 {
 namespace {
 
+// A trap takes microseconds, so a unit that keeps crashing that way is given checks instead.
+constexpr uint32_t max_traps = 16;
+
 class Native final : public Engine, private asmjit::ErrorHandler {
  public:
   explicit Native(Runtime& runtime) : runtime_(runtime), arena_(runtime.arena()) {
@@ -35,8 +38,9 @@ class Native final : public Engine, private asmjit::ErrorHandler {
 
   const void* compile(const ir::Function& function, const ir::Liveness& liveness,
                       Code& code) override {
+    const bool traps_suffice = do_all_atoms_trap_ && code.unit->trap_count < max_traps;
     const auto bytes = assemble([&](x86::Assembler& as) {
-      Emitter(as, function, liveness, code, arena_, traps_suffice_).emit();
+      Emitter(as, function, liveness, code, arena_, traps_suffice).emit();
     });
     by_address_[bytes.data()] = &code;
     code.instructions = {bytes.data(), [this, bytes](const void*) {
@@ -128,6 +132,7 @@ class Native final : public Engine, private asmjit::ErrorHandler {
         std::upper_bound(code->sites.begin(), code->sites.end(), address - start,
                          [](ptrdiff_t offset, const Site& site) { return offset < site.offset; });
     ensure(after[-1].service == Service::crash, "native code faulted");
+    if (++code->unit->trap_count == max_traps) self.runtime_.linker().discard_code(*code->unit);
     return self.serve_at(after[-1], exit_slot);
   }
 
@@ -143,7 +148,7 @@ class Native final : public Engine, private asmjit::ErrorHandler {
 
   Runtime& runtime_;
   Arena& arena_;
-  const bool traps_suffice_ = do_all_atoms_trap();
+  const bool do_all_atoms_trap_ = do_all_atoms_trap();
   CodeSpace space_;
   asmjit::CodeHolder holder_;
   x86::Assembler assembler_;

@@ -18,9 +18,24 @@ using x86::rsp;
 // These neither allocate nor fail.
 uint64_t differs(Noun left, Noun right) noexcept { return equal_indirect(left, right) ? 0 : 1; }
 Noun mug_as_noun(Noun noun) noexcept { return Noun::direct(mug(noun)); }
-int64_t mug_order(Noun left, Noun right) noexcept { return int64_t{mug(right)} - mug(left); }
-int64_t double_mug_order(Noun left, Noun right) noexcept {
-  return int64_t{mug_of_mug(mug(right))} - mug_of_mug(mug(left));
+
+constexpr uint64_t spreader = 0x9e3779b97f4a7c15;
+
+template <bool IsDoubled>
+[[gnu::always_inline]] inline int64_t order_key(Noun noun, Context& context) {
+  if (!noun.is_direct()) return IsDoubled ? mug_of_mug(mug(noun)) : mug(noun);
+  Context::AtomMugs& line =
+      context.atom_mugs[noun.word() * spreader >> (64 - Context::atom_mug_bits)];
+  if (line.word != noun.word()) {
+    const uint32_t once = mug(noun);
+    line = {noun.word(), once, mug_of_mug(once)};
+  }
+  return IsDoubled ? line.mug_of_mug : line.mug;
+}
+
+template <bool IsDoubled>
+int64_t order(Noun left, Noun right, Context& context) noexcept {
+  return order_key<IsDoubled>(right, context) - order_key<IsDoubled>(left, context);
 }
 
 class StubWriter {
@@ -75,17 +90,27 @@ class StubWriter {
     return start;
   }
 
-  // Calls function(rax, rdx), and sets the flags by its result.
   template <typename Function>
   size_t leaf(Function function) {
     const size_t start = begin();
-    save(volatile_count + 1);
-    as_.mov(rdi, rax);
-    as_.mov(rsi, rdx);
-    call(function);
-    restore(volatile_count + 1);
-    as_.test(rax, rax);
+    call_leaf(function);
+    return start;
+  }
+
+  // Needs C++ only for a mug that is not cached.
+  template <bool IsDoubled>
+  size_t mug_order() {
+    const size_t start = begin();
+    const asmjit::Label uncached = as_.newLabel();
+    as_.push(rsi);
+    load_order_key(rsi, rax, IsDoubled, uncached);
+    load_order_key(rcx, rdx, IsDoubled, uncached);
+    as_.sub(rcx, rsi);
+    as_.pop(rsi);
     as_.ret();
+    as_.bind(uncached);
+    as_.pop(rsi);
+    call_leaf(order<IsDoubled>);
     return start;
   }
 
@@ -93,6 +118,50 @@ class StubWriter {
   size_t begin() {
     as_.align(asmjit::AlignMode::kCode, 32);
     return as_.offset();
+  }
+
+  // Calls function(rax, rdx, context), and returns with the flags set by its result.
+  template <typename Function>
+  void call_leaf(Function function) {
+    save(volatile_count + 1);
+    as_.mov(rdi, rax);
+    as_.mov(rsi, rdx);
+    as_.mov(rdx, context_register);
+    call(function);
+    restore(volatile_count + 1);
+    as_.test(rax, rax);
+    as_.ret();
+  }
+
+  void load_order_key(const x86::Gp& key, const x86::Gp& noun, bool is_doubled,
+                      const asmjit::Label& uncached) {
+    const asmjit::Label direct = as_.newLabel();
+    const asmjit::Label done = as_.newLabel();
+    if (!is_doubled) {
+      as_.test(noun, noun);
+      as_.js(direct);
+      as_.mov(key, noun);
+      as_.btr(key, std::countr_zero(Noun::big_tag));
+      as_.mov(key.r32(), x86::dword_ptr(key, offsetof(Cell, mug)));
+      as_.test(key, key);
+      as_.jnz(done);
+      as_.jmp(uncached);
+    }
+    as_.bind(direct);
+    as_.mov(key, spreader);
+    as_.imul(key, noun);
+    as_.shr(key, 64 - Context::atom_mug_bits);
+    as_.add(key, key);
+    const auto field = [&](size_t offset, uint32_t size) {
+      return x86::ptr(context_register, key, 3,
+                      static_cast<int32_t>(offsetof(Context, atom_mugs) + offset), size);
+    };
+    as_.cmp(noun, field(offsetof(Context::AtomMugs, word), 8));
+    as_.jne(uncached);
+    as_.mov(key.r32(), field(is_doubled ? offsetof(Context::AtomMugs, mug_of_mug)
+                                        : offsetof(Context::AtomMugs, mug),
+                             4));
+    as_.bind(done);
   }
 
   void save(int count) {
@@ -144,7 +213,7 @@ StubOffsets emit_stubs(x86::Assembler& assembler, const Callbacks& callbacks) {
           writer.link(),
           writer.service(callbacks.trap, max_uncommitted_bytes),
           {writer.service(callbacks.serve, 0), writer.leaf(differs), writer.leaf(mug_as_noun),
-           writer.leaf(mug_order), writer.leaf(double_mug_order)}};
+           writer.mug_order<false>(), writer.mug_order<true>()}};
 }
 
 }  // namespace fief::x64
