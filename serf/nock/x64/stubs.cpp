@@ -90,10 +90,26 @@ class StubWriter {
     return start;
   }
 
-  template <typename Function>
-  size_t leaf(Function function) {
+  // Most nouns that differ have cached mugs that say so.
+  size_t equal() {
     const size_t start = begin();
-    call_leaf(function);
+    const asmjit::Label undecided = as_.newLabel();
+    as_.push(rsi);
+    load_cached_mug(rcx, rax, undecided);
+    load_cached_mug(rsi, rdx, undecided);
+    as_.cmp(rsi, rcx);
+    as_.je(undecided);
+    as_.pop(rsi);
+    as_.ret();
+    as_.bind(undecided);
+    as_.pop(rsi);
+    call_leaf(differs);
+    return start;
+  }
+
+  size_t mug() {
+    const size_t start = begin();
+    call_leaf(mug_as_noun);
     return start;
   }
 
@@ -133,6 +149,14 @@ class StubWriter {
     as_.ret();
   }
 
+  void load_cached_mug(const x86::Gp& mug, const x86::Gp& indirect, const asmjit::Label& uncached) {
+    as_.mov(mug, indirect);
+    as_.btr(mug, std::countr_zero(Noun::big_tag));
+    as_.mov(mug.r32(), x86::dword_ptr(mug, offsetof(Cell, mug)));
+    as_.test(mug, mug);
+    as_.jz(uncached);
+  }
+
   void load_order_key(const x86::Gp& key, const x86::Gp& noun, bool is_doubled,
                       const asmjit::Label& uncached) {
     const asmjit::Label direct = as_.newLabel();
@@ -140,12 +164,8 @@ class StubWriter {
     if (!is_doubled) {
       as_.test(noun, noun);
       as_.js(direct);
-      as_.mov(key, noun);
-      as_.btr(key, std::countr_zero(Noun::big_tag));
-      as_.mov(key.r32(), x86::dword_ptr(key, offsetof(Cell, mug)));
-      as_.test(key, key);
-      as_.jnz(done);
-      as_.jmp(uncached);
+      load_cached_mug(key, noun, uncached);
+      as_.jmp(done);
     }
     as_.bind(direct);
     as_.mov(key, spreader);
@@ -212,7 +232,7 @@ StubOffsets emit_stubs(x86::Assembler& assembler, const Callbacks& callbacks) {
   return {writer.enter(),
           writer.link(),
           writer.service(callbacks.trap, max_uncommitted_bytes),
-          {writer.service(callbacks.serve, 0), writer.leaf(differs), writer.leaf(mug_as_noun),
+          {writer.service(callbacks.serve, 0), writer.equal(), writer.mug(),
            writer.mug_order<false>(), writer.mug_order<true>()}};
 }
 
