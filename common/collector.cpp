@@ -84,8 +84,8 @@ class Compactor final : public Collector {
         if (top != from) std::memmove(top, from, size);
       } else {
         Cell cell = *reinterpret_cast<const Cell*>(from);
-        if (is_from(boundary_, cell.head)) relocate(cell.head);
-        if (is_from(boundary_, cell.tail)) relocate(cell.tail);
+        relocate(cell.head);
+        relocate(cell.tail);
         *reinterpret_cast<Cell*>(top) = cell;
       }
       top += size;
@@ -105,17 +105,19 @@ class Compactor final : public Collector {
   };
 
   [[nodiscard]] size_t word_of(Noun noun) const {
-    return static_cast<size_t>(address_of(noun) - begin_) / word_bytes;
+    return ((noun.word() & ~Noun::big_tag) - boundary_) / word_bytes;
   }
 
   void handle(Noun& root) override { is_marking_ ? mark(root) : relocate(root); }
 
+  // Takes any noun. Whether it moves is hard to predict, so this does not branch.
   void relocate(Noun& place) const {
-    const size_t word = word_of(place);
+    const uint64_t moves = -uint64_t{is_from(boundary_, place)};
+    const size_t word = word_of(place) & moves;
     const Block& block = blocks_[word / 64];
     const uint64_t before = block.live & ((uint64_t{1} << (word % 64)) - 1);
-    place = Noun::from_word((block.destination + word_bytes * std::popcount(before)) |
-                            (place.word() & Noun::big_tag));
+    const uint64_t address = block.destination + word_bytes * std::popcount(before);
+    place = Noun::from_word(place.word() ^ ((place.word() ^ address) & moves & ~Noun::big_tag));
   }
 
   void mark_atom(size_t word, size_t count) {
