@@ -218,6 +218,24 @@ Operand Builder::operand(Value* value) {
   return learn(value).operand = cell->local.operand;
 }
 
+namespace {
+
+// Stops counting at `limit`.
+int count_virtual_cells(const Value* value, int limit) {
+  int count = 0;
+  for (; value->is_virtual() && count < limit; value = value->local.tail) {
+    count += 1 + count_virtual_cells(value->local.head, limit - count - 1);
+  }
+  return count;
+}
+
+}  // namespace
+
+void Builder::settle(Value* value) {
+  constexpr int limit = 48;
+  if (count_virtual_cells(value, limit) >= limit) operand(value);
+}
+
 ir::Instruction& Builder::emit(Op op, std::span<const Operand> operands) {
   ir::Instruction instruction;
   instruction.op = op;

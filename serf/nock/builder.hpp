@@ -97,6 +97,8 @@ class Builder {
 
   // Allocates `value` if need be.
   ir::Operand operand(Value* value);
+  // Before a branch: allocates `value` if it is too large for each way to allocate separately.
+  void settle(Value* value);
   // The instruction is valid until the next is emitted.
   ir::Instruction& emit(ir::Op op, std::span<const ir::Operand> operands);
   ir::Instruction& emit(ir::Op op, std::initializer_list<Value*> values);

@@ -24,34 +24,34 @@ enum Trait : uint8_t {
   pure = 1,       // Can be dropped if its result is not used.
   traced = 2,     // Can crash, so its trace frame's pins must be at hand.
   jumps = 4,      // May go to `label`.
-  collects = 16,  // May move nouns, so every live register must be at hand.
   leaves = 8,     // Never reaches the next instruction.
+  collects = 16,  // May move nouns, so every live register must be at hand.
 };
 
 // clang-format off
-#define FIEF_OPERATIONS(X)                                                                       \
-  X(head, pure)                 /* cell */                                                       \
-  X(tail, pure)                 /* cell */                                                       \
-  X(checked_head, traced)       /* noun; crashes on an atom */                                   \
-  X(checked_tail, traced)       /* noun; crashes on an atom */                                   \
-  X(cons, pure)                 /* head, tail; stamped with `number` */                          \
-  X(restamp, pure)              /* new cell, original; gives the first, with the second's stamp    \
-                                   unless that fixes one of the heads in `number` */             \
-  X(increment, traced)          /* noun */                                                       \
-  X(require_no, traced)         /* noun; crashes unless it is 1 */                               \
-  X(jet, traced | collects)     /* its arguments; `number` is a count of bits for its intrinsic */ \
-  X(service, traced | collects) /* its arguments */                                              \
-  X(if_cell, jumps)             /* noun; like the next two, jumps if the test gives `sense` */   \
-  X(if_same, jumps)             /* two words */                                                  \
-  X(if_equal, jumps)            /* two nouns */                                                  \
-  X(jump, jumps | leaves)       /* the label's result, if it has one */                          \
-  X(label, plain)               /* its result is what the jump brought */                        \
-  X(call, traced | collects)    /* arguments for `unit` */                                       \
-  X(dispatch, traced | collects)/* key, arguments; `sense` says that the key is a cell */        \
-  X(tail_call, leaves)          /* as for call */                                                \
-  X(tail_dispatch, leaves)      /* as for dispatch */                                            \
-  X(loop, leaves)               /* new parameters; `sense` says to count the turn */             \
-  X(give, leaves)               /* the product */                                                \
+#define FIEF_OPERATIONS(X)                                                                        \
+  X(head, pure)                    /* cell */                                                     \
+  X(tail, pure)                    /* cell */                                                     \
+  X(checked_head, traced)          /* noun; crashes on an atom */                                 \
+  X(checked_tail, traced)          /* noun; crashes on an atom */                                 \
+  X(cons, pure)                    /* head, tail; stamped with `number` */                        \
+  X(restamp, pure)                 /* new cell, original; gives the first, with the second's */   \
+                                   /* stamp unless that fixes one of the heads in `number` */     \
+  X(increment, traced | collects)  /* noun */                                                     \
+  X(require_no, traced)            /* noun; crashes unless it is 1 */                             \
+  X(jet, traced | collects)        /* its arguments; `number` is a size in bits, if it has one */ \
+  X(service, traced | collects)    /* its arguments */                                            \
+  X(if_cell, jumps)                /* noun; like the next two, jumps if the test gives `sense` */ \
+  X(if_same, jumps)                /* two words */                                                \
+  X(if_equal, jumps)               /* two nouns */                                                \
+  X(jump, jumps | leaves)          /* the label's result, if it has one */                        \
+  X(label, plain)                  /* its result is what the jump brought */                      \
+  X(call, traced | collects)       /* arguments for `unit` */                                     \
+  X(dispatch, traced | collects)   /* key, arguments; `sense` says that the key is a cell */      \
+  X(tail_call, leaves)             /* as for call */                                              \
+  X(tail_dispatch, leaves)         /* as for dispatch */                                          \
+  X(loop, leaves)                  /* new parameters; `sense` says to count the turn */           \
+  X(give, leaves)                  /* the product */                                              \
   X(crash, traced | leaves)
 // clang-format on
 

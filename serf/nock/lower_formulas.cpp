@@ -158,6 +158,7 @@ Value* Lowering::slot(Value* value, Noun axis) {
 }
 
 Value* Lowering::choose(const Formula& formula, Value* subject, Position position) {
+  builder_.settle(subject);
   Label& otherwise = builder_.new_label();
   Frame* const frame = builder_.frame();
   const bool yes_crashes = only_crashes(formula.second);
@@ -209,6 +210,7 @@ void Lowering::test(Noun noun, Value* subject, const Test& to) {
 
 // Hoon's "and", "or" and "not" are choices with a constant branch.
 void Lowering::test_choice(const Formula& formula, Value* subject, const Test& to) {
+  builder_.settle(subject);
   Frame* const frame = builder_.frame();
   const std::optional<bool> on_yes = constant_loobean(formula.second);
   const std::optional<bool> on_no = constant_loobean(formula.third);

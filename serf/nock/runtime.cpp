@@ -108,6 +108,7 @@ NockResult Runtime::compute(const std::function<Noun()>& work) {
     product = work();
   });
   guards_.leave_level({});
+  mink_count_ = 0;
   machine_stack_.shrink();
   engine_->stack().shrink();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
@@ -195,6 +196,13 @@ Noun Runtime::poll(const Noun* frame) {
   return {};
 }
 
+// Large atoms can fill the heap with no call in between, as when a recursion returns.
+Noun Runtime::with_poll(Noun product, const Noun* frame) {
+  if (!heap_.is_collection_due()) return product;
+  const Root kept(heap_, product);
+  return poll(frame).is(failed) ? failed : *kept;
+}
+
 Noun Runtime::finish_jet(JetResult result, const Site& site, const Noun* frame) {
   if (result.kind == JetResult::Kind::crash) {
     return result.noun.is_zero() ? failure_.crash()
@@ -214,8 +222,8 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
   switch (site.service) {
     case Service::jet: {
       const JetResult result = site.jet->run(heap_, arguments);
-      return result.kind == JetResult::Kind::product ? result.noun
-                                                     : finish_jet(result, site, frame);
+      if (result.kind != JetResult::Kind::product) return finish_jet(result, site, frame);
+      return with_poll(result.noun, frame);
     }
     case Service::find_memo:
       return memos_->use(all);
@@ -242,7 +250,8 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
     case Service::poll:
       return poll(frame);
     case Service::increment:
-      return arguments[0].is_atom() ? heap_.increment(arguments[0]) : failure_.crash();
+      return arguments[0].is_atom() ? with_poll(heap_.increment(arguments[0]), frame)
+                                    : failure_.crash();
     case Service::slot:
       return or_crash(slot(arguments[0], arguments[1]));
     case Service::edit:

@@ -47,6 +47,7 @@ class Runtime final : private RootSet {
   Noun mink(Noun subject, Noun formula, Noun scry_gate);
   Noun scry(Noun reference, Noun path);
   Noun poll(const Noun* frame);
+  Noun with_poll(Noun product, const Noun* frame);
   Noun finish_jet(JetResult result, const Site& site, const Noun* frame);
   Noun serve_rare(const Site& site, Noun* frame, const Noun* arguments);
 

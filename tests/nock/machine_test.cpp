@@ -60,6 +60,36 @@ TEST_CASE("endless recursion runs out of memory, and +mink does not catch that")
   }
 }
 
+TEST_CASE("large atoms are collected while a recursion returns") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    // 5,000 increments of a 100 kB atom, none of them followed by a call.
+    const std::string large = "0x1" + std::string(200'000, '0');
+    const NockResult sum = run(engine, "5000", counting("4 {}", "[1 " + large + "]"));
+    REQUIRE(sum.ok());
+    CHECK(sum.noun.big()->limbs()[0] == 5000);
+    CHECK(engine.heap.bytes_used() < size_t{100} << 20);
+  }
+}
+
+TEST_CASE("a large subject that is used in many branches is built once") {
+  for (const Setup& setup : backends) {
+    Engine engine(setup);
+    Heap& heap = engine.heap;
+    Noun arm = heap.tuple(0, 0);
+    for (int i = 0; i < 300; ++i)
+      arm = heap.tuple(6, heap.tuple(5, heap.tuple(0, 3), 1, i), heap.tuple(0, 2), arm);
+    Noun large = heap.tuple(0, 3);
+    for (int i = 0; i < 11; ++i) large = heap.cell(large, large);
+    const Noun core = heap.cell(heap.tuple(7, heap.tuple(large, 0, 3), arm), Noun::direct(7));
+    const size_t before = resident_bytes();
+    const NockResult result = engine.machine.pull(core, 2);
+    REQUIRE(result.ok());
+    CHECK(slot(result.noun, 1 << 11).value().is(Noun::direct(7)));
+    CHECK(resident_bytes() < before + (size_t{50} << 20));
+  }
+}
+
 TEST_CASE("a formula may nest as deeply as a noun") {
   for (const Setup& setup : backends) {
     Engine engine(setup);

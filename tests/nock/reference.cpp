@@ -7,7 +7,7 @@ namespace fief::test {
 namespace {
 
 struct Crash {};
-struct OutOfSteps {};
+struct NoAnswer {};
 
 struct Reference {
   static Noun require(std::optional<Noun> noun) { return noun ? *noun : throw Crash{}; }
@@ -17,9 +17,10 @@ struct Reference {
   Noun call(Noun core, Noun axis) {
     const Registration* known = axis.is(Noun::direct(2)) ? registry.find(core) : nullptr;
     if (const Jet* jet = known != nullptr ? registry.bind(*known, core) : nullptr) {
+      if (jet->kind != JetKind::function) throw NoAnswer{};
       const JetResult result = run_jet(heap, *jet, core);
       if (result.kind == JetResult::Kind::product) {
-        if (result.noun.is_big() && result.noun.big()->size > 64) throw OutOfSteps{};
+        if (result.noun.is_big() && result.noun.big()->size > 64) throw NoAnswer{};
         return result.noun;
       }
       if (result.kind == JetResult::Kind::crash) {
@@ -43,7 +44,7 @@ struct Reference {
   }
 
   Noun nock(Noun subject, Noun formula) {
-    if (steps_left-- == 0) throw OutOfSteps{};
+    if (steps_left-- == 0) throw NoAnswer{};
     const Noun op = head(formula);
     const Noun rest = tail(formula);
     if (op.is_cell()) {
@@ -93,7 +94,7 @@ struct Reference {
       case 12:
         nock(subject, head(rest));
         nock(subject, tail(rest));
-        throw OutOfSteps{};
+        throw NoAnswer{};
       default:
         throw Crash{};
     }
@@ -114,7 +115,7 @@ std::optional<Noun> reference_tone(Heap& heap, Registry& registry, Noun subject,
     return heap.tuple(0, reference.nock(subject, formula));
   } catch (const Crash&) {
     return heap.tuple(2, reference.trace);
-  } catch (const OutOfSteps&) {
+  } catch (const NoAnswer&) {
     return std::nullopt;
   } catch (const std::bad_alloc&) {
     return std::nullopt;
