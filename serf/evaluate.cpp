@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -54,13 +55,14 @@ Noun cue_file(Heap& heap, const std::filesystem::path& path) {
   return *noun;
 }
 
-// Hoon's parser takes neither a byte order mark, nor CRLF, nor a last comment with no line end.
+// Hoon's parser takes neither a byte order mark, nor a CR, nor a last comment with no line end.
 std::string clean_source(std::string_view text) {
   std::string source;
+  char last = 0;
   for (const char c : without_bom(text)) {
-    if (c == '\n' && source.ends_with('\r')) source.pop_back();
-    source += c;
+    if (std::exchange(last, c) != '\r' || c != '\n') source += c == '\r' ? '\n' : c;
   }
+  if (source.find_first_not_of(" \t\n") == std::string::npos) throw Error("the input is empty");
   if (!source.ends_with('\n')) source += '\n';
   return source;
 }

@@ -122,6 +122,8 @@ TEST_CASE("eval prints what Vere prints") {
   const Command eval{serf_program(), {"eval", "-J", *ivory}};
   CHECK(run(eval, "\xef\xbb\xbf=/  a  2\r\n[%sum (add a 998)]  :: last").output ==
         "[%sum 1.000]\n");
+  CHECK(run(eval, "=/  a  2\r(add a 1)\r").output == "3\n");
+  CHECK(run(eval, " \n").errors == "eval: the input is empty\n");
   CHECK(run({serf_program(), {"eval", "-j"}}, "[1 (add 1 1)]").output == "\\x31\\x12\n");
   const Exit crash = run(eval, "~|  %my-reason  (dec 0)");
   CHECK(crash.status == 1);
