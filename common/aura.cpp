@@ -45,16 +45,32 @@ constexpr std::string_view suffixes =
     "remlysfynwerrycsugnysnyllyndyndemluxfedsedbecmun"
     "lyrtesmudnytbyrsenwegfyrmurtelreptegpecnelnevfes";
 
-std::string_view syllable(std::string_view table, char byte) {
-  return table.substr(syllable_size * static_cast<uint8_t>(byte), syllable_size);
+constexpr std::string_view syllable(std::string_view table, char byte) {
+  return {&table[syllable_size * static_cast<uint8_t>(byte)], syllable_size};
 }
 
-std::optional<char> syllable_byte(std::string_view table, std::string_view text) {
-  for (size_t at = 0; at < table.size(); at += syllable_size) {
-    if (table.substr(at, syllable_size) == text) return static_cast<char>(at / syllable_size);
-  }
-  return std::nullopt;
+constexpr size_t spelling_count = 26 * 26 * 26;
+
+// Text that is not three lower-case letters shares a number with some that is.
+constexpr size_t spelling_number(std::string_view text) {
+  size_t number = 0;
+  for (const char letter : text) number = 26 * number + static_cast<uint8_t>(letter);
+  return number % spelling_count;
 }
+
+// No syllable is both a prefix and a suffix.
+constexpr auto bytes_by_spelling = [] {
+  std::array<char, spelling_count> bytes{};
+  for (int byte = 0; byte < 256; ++byte) {
+    for (const std::string_view table : {prefixes, suffixes}) {
+      bytes[spelling_number(syllable(table, static_cast<char>(byte)))] = static_cast<char>(byte);
+    }
+  }
+  return bytes;
+}();
+
+// What comes between the pair of syllables that ends at this byte, and the pair above it.
+std::string_view separator(size_t byte_count) { return byte_count % 8 == 0 ? "--" : "-"; }
 
 std::string grouped_digits(uint64_t value, uint64_t base, size_t group_size) {
   std::string reversed;
@@ -127,7 +143,7 @@ std::string format_ship(Noun ship) {
   if (bytes.size() % 2 != 0) bytes += '\0';
   std::string name = "~";
   for (size_t end = bytes.size(); end != 0; end -= 2) {
-    if (end != bytes.size()) name += end % 8 == 0 ? "--" : "-";
+    if (end != bytes.size()) name += separator(end);
     name += syllable(prefixes, bytes[end - 1]);
     name += syllable(suffixes, bytes[end - 2]);
   }
@@ -136,19 +152,28 @@ std::string format_ship(Noun ship) {
 
 std::optional<Noun> parse_ship(Heap& heap, std::string_view name) {
   if (name.starts_with('~')) name.remove_prefix(1);
-  std::string letters(name);
-  std::erase(letters, '-');
+  const bool is_galaxy = name.size() == syllable_size;
   std::string bytes;
-  for (size_t end = letters.size(); end >= syllable_size; end -= syllable_size) {
-    const auto byte = syllable_byte(bytes.size() % 2 == 0 ? suffixes : prefixes,
-                                    letters.substr(end - syllable_size, syllable_size));
-    if (!byte) return std::nullopt;
-    bytes += *byte;
+  while (!name.empty()) {
+    const bool is_suffix = bytes.size() % 2 == 0;
+    if (is_suffix && !bytes.empty()) {
+      if (!name.ends_with(separator(bytes.size()))) return std::nullopt;
+      name.remove_suffix(separator(bytes.size()).size());
+    }
+    if (name.size() < syllable_size) return std::nullopt;
+    const std::string_view text(name.end() - syllable_size, syllable_size);
+    bytes += bytes_by_spelling[spelling_number(text)];
+    if (text != syllable(is_suffix ? suffixes : prefixes, bytes.back())) return std::nullopt;
+    name.remove_suffix(syllable_size);
   }
-  Noun ship = heap.cord(bytes);
-  if (const auto small = to_u64(ship)) ship = heap.atom(unscramble_ship(*small));
-  if (format_ship(ship).substr(1) != name) return std::nullopt;
-  return ship;
+  if (!is_galaxy && (bytes.empty() || bytes.size() % 2 != 0)) return std::nullopt;
+  const Noun ship = heap.cord(bytes);
+  // A name has no leading ~dozzod, and a galaxy's has no prefix.
+  if (!is_galaxy && AtomView(ship).bytes().size() < std::max<size_t>(2, bytes.size() - 1)) {
+    return std::nullopt;
+  }
+  const std::optional<uint64_t> small = to_u64(ship);
+  return small ? heap.atom(unscramble_ship(*small)) : ship;
 }
 
 Date to_date(Time time) {

@@ -4,11 +4,31 @@
 
 #include <utility>
 
+#include "common/region.hpp"
+
 namespace fief {
+
+void* TableMemory::do_allocate(size_t size, size_t /*alignment*/) {
+  if (size <= sizeof local_ - used_) {
+    return local_ + std::exchange(used_, used_ + (size + 7) / 8 * 8);
+  }
+  auto* memory = static_cast<std::byte*>(operator new(size));
+  if (size >= 2 * huge_page_bytes) {
+    prefer_huge_pages(memory + -std::bit_cast<size_t>(memory) % huge_page_bytes, memory + size);
+  }
+  return memory;
+}
+
+void TableMemory::do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) {
+  if (std::bit_cast<size_t>(memory) - std::bit_cast<size_t>(&local_) >= sizeof local_) {
+    operator delete(memory);
+  }
+}
 
 void NumberTable::grow() {
   const size_t size = std::max<size_t>(32, entries_.size() * (entries_.size() < 65536 ? 4 : 2));
-  const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size));
+  std::pmr::vector<Entry> old(size, entries_.get_allocator());
+  old.swap(entries_);
   room_ = size / 2;
   mask_ = size - 1;
   shift_ = std::countl_zero(mask_);

@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory_resource>
 #include <new>
 #include <vector>
 
@@ -14,9 +15,30 @@
 
 namespace fief {
 
+// Memory for tables. Those of a small noun fit in this object, and those of a large one get huge
+// pages, without which faults and TLB misses take most of the time.
+class TableMemory final : public std::pmr::memory_resource {
+ public:
+  TableMemory() {}  // NOLINT(modernize-use-equals-default): must not clear `local_`.
+  TableMemory(const TableMemory&) = delete;
+  TableMemory& operator=(const TableMemory&) = delete;
+
+ private:
+  void* do_allocate(size_t size, size_t alignment) override;
+  void do_deallocate(void* memory, size_t size, size_t alignment) override;
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+
+  size_t used_ = 0;
+  alignas(uint64_t) std::byte local_[4096];
+};
+
 // An open-addressing table from 64-bit keys to nonzero numbers.
 class NumberTable {
  public:
+  explicit NumberTable(TableMemory& memory) : entries_(&memory) {}
+
   // The place of the number that has this key and that `accept` takes. If it holds 0, there is no
   // such number yet, and the caller must store one.
   template <typename Accept>
@@ -24,7 +46,7 @@ class NumberTable {
     if (room_ == 0) [[unlikely]] {
       grow();
     }
-    for (size_t at = home(key);; at = (at + 1) & mask_) {
+    for (size_t at = home(key);; at = (at + run + 1) & mask_) {
       Entry& entry = entries_[at];
       if (entry.number == 0) {
         --room_;
@@ -44,12 +66,15 @@ class NumberTable {
     uint32_t number;
   };
 
+  // Keys often count up, so each run of them stays together and misses the cache only once.
+  static constexpr size_t run = 8;
   [[nodiscard]] size_t home(uint64_t key) const {
-    return ((key ^ (key >> 29)) * 0x9e3779b97f4a7c15) >> shift_;
+    const uint64_t hash = (key / run ^ key >> 32) * 0x9e3779b97f4a7c15;
+    return ((hash >> shift_) + key % run) & mask_;
   }
   void grow();
 
-  std::vector<Entry> entries_;
+  std::pmr::vector<Entry> entries_;
   size_t room_ = 0;
   size_t mask_ = 0;
   int shift_ = 0;
@@ -81,8 +106,9 @@ class AddressNumbers {
   static constexpr size_t smallest_noun_bytes = 16;
   static constexpr size_t block_size = 32;
 
-  NumberTable index_;
-  std::vector<std::array<uint32_t, block_size>> blocks_;
+  TableMemory memory_;
+  NumberTable index_{memory_};
+  std::pmr::vector<std::array<uint32_t, block_size>> blocks_{&memory_};
   uint64_t last_key_ = 0;
   uint32_t* last_block_ = nullptr;
 };
@@ -136,12 +162,13 @@ class NounNumbering {
     uint32_t number;
   };
 
-  std::vector<Node> nodes_;
+  TableMemory memory_;
+  std::pmr::vector<Node> nodes_{&memory_};
   std::array<uint32_t, 128> small_{};
-  NumberTable directs_;
-  NumberTable cells_;
-  NumberTable big_indexes_;  // By hash; each is an index in `bigs_`, plus 1.
-  std::vector<Big> bigs_;
+  NumberTable directs_{memory_};
+  NumberTable cells_{memory_};
+  NumberTable big_indexes_{memory_};  // By hash; each is an index in `bigs_`, plus 1.
+  std::pmr::vector<Big> bigs_{&memory_};
 };
 
 }  // namespace fief
