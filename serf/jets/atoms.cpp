@@ -2,6 +2,7 @@
 
 #include <gmp.h>
 
+#include <cstring>
 #include <new>
 
 namespace fief::jets {
@@ -47,17 +48,28 @@ PaddedBytes::PaddedBytes(Noun atom, uint64_t count)
   bytes_ = padded_;
 }
 
+void reverse_bytes(std::string_view bytes, uint8_t* to) {
+  for (uint64_t word = 0; bytes.size() >= sizeof word; to += sizeof word) {
+    std::memcpy(&word, bytes.end() - sizeof word, sizeof word);
+    word = __builtin_bswap64(word);
+    std::memcpy(to, &word, sizeof word);
+    bytes.remove_suffix(sizeof word);
+  }
+  std::ranges::reverse_copy(bytes, to);
+}
+
 Bytes big_endian(Noun atom, uint64_t count) {
   const PaddedBytes bytes(atom, count);
-  const std::string_view view = bytes.view();
-  return {view.rbegin(), view.rend()};
+  Bytes reversed(count);
+  reverse_bytes(bytes.view(), reversed.data());
+  return reversed;
 }
 
 Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes) {
   return from_bytes(heap, Bytes(bytes.rbegin(), bytes.rend()));
 }
 
-void AtomBuilder::put(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
+void AtomBuilder::put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
   const AtomView view(atom);
   const uint64_t length = view.bit_count();
   if (from >= length) return;
@@ -88,8 +100,10 @@ Noun split(Heap& heap, Noun atom, uint64_t width) {
   const uint64_t length = bit_count(atom);
   if (length / width > Heap::max_atom_limbs) throw std::bad_alloc();
   ListBuilder pieces(heap);
-  if (width < 64) {
-    const AtomView view(atom);
+  const AtomView view(atom);
+  if (width == 8) {
+    for (const uint8_t byte : view.bytes()) pieces.add(Noun::direct(byte));
+  } else if (width < 64) {
     for (uint64_t from = 0; from < length; from += width) {
       pieces.add(Noun::direct(low_bits(word_at(view.limbs(), from), width)));
     }

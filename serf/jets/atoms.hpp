@@ -81,6 +81,9 @@ inline Noun from_bytes(Heap& heap, std::span<const uint8_t> bytes) {
   return heap.cord({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
+// Writes `bytes` at `to`, last first.
+void reverse_bytes(std::string_view bytes, uint8_t* to);
+
 // The low `count` bytes of `atom`, most significant first.
 Bytes big_endian(Noun atom, uint64_t count);
 Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes);
@@ -96,7 +99,15 @@ class AtomBuilder {
   AtomBuilder& operator=(const AtomBuilder&) = delete;
 
   // Puts at bit `to` up to `count` bits of `atom`, from bit `from` up. Leading zeros need no room.
-  void put(uint64_t to, Noun atom, uint64_t count = UINT64_MAX, uint64_t from = 0);
+  void put(uint64_t to, Noun atom, uint64_t count = UINT64_MAX, uint64_t from = 0) {
+    if (!atom.is_direct() || from != 0) return put_limbs(to, atom, count, from);
+    put_word(to, count < 64 ? low_bits(atom.value(), count) : atom.value());
+  }
+
+  void put_word(uint64_t to, uint64_t word) {
+    if (word != 0) room_[to / 64] |= word << (to % 64);
+    if (const uint64_t high = word >> 1 >> (63 - to % 64); high != 0) room_[to / 64 + 1] |= high;
+  }
 
   Noun finish() {
     if (room_.data() != small_) return heap_.finish_atom(room_);
@@ -104,6 +115,8 @@ class AtomBuilder {
   }
 
  private:
+  void put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t from);
+
   Heap& heap_;
   uint64_t small_[2] = {0, 0};
   std::span<uint64_t> room_;

@@ -79,20 +79,40 @@ Noun reverse(Heap& heap, Bloq bloq, uint64_t count, Noun atom) {
   if (present == 0) return {};
   const uint64_t width = bloq.bits(1);
   if (count == 1) return slice(heap, atom, 0, width);
+  const AtomView view(atom);
   if (width == 8) {
     const std::span<uint64_t> room = heap.begin_atom(limbs_for(bloq.bits(count)));
     std::ranges::fill(room, 0);
-    const AtomView view(atom);
-    const char* first = view.bytes().data();
-    std::reverse_copy(first, first + present,
-                      reinterpret_cast<char*>(room.data()) + (count - present));
+    reverse_bytes(view.bytes().substr(0, present),
+                  reinterpret_cast<uint8_t*>(room.data()) + (count - present));
     return heap.finish_atom(room);
   }
   AtomBuilder result(heap, bloq.bits(count));
   for (uint64_t i = 0; i < present; ++i) {
-    result.put((count - 1 - i) * width, atom, width, i * width);
+    const uint64_t to = (count - 1 - i) * width;
+    if (width < 64) {
+      result.put_word(to, low_bits(view.data()[i * width / 64] >> (i * width % 64), width));
+    } else {
+      result.put(to, atom, width, i * width);
+    }
   }
   return result.finish();
+}
+
+// The atom of a tape, or nothing if an item is not a byte above 0. Most joins are of this kind.
+std::optional<Noun> join_tape(Heap& heap, Noun tape) {
+  size_t count = 0;
+  Noun rest = tape;
+  for (; rest.is_cell(); rest = rest.tail(), ++count) {
+    if (!rest.head().is_direct() || rest.head().value() - 1 >= UINT8_MAX) return std::nullopt;
+  }
+  if (!rest.is_zero()) return std::nullopt;
+  const std::span<uint64_t> room = heap.begin_atom(count / 8 + 1);
+  room.back() = 0;
+  for (auto* to = reinterpret_cast<uint8_t*>(room.data()); tape.is_cell(); tape = tape.tail()) {
+    *to++ = tape.head().value();
+  }
+  return heap.finish_atom(room);
 }
 
 constexpr std::string_view bites =
@@ -156,7 +176,9 @@ void add_joins(JetList& jets) {
            });
 
   jets.add("one/two/rap", two_arguments, "[3 0] [0 5 0 2 1 0] [3 97 0 25185 1 0] [5 1 2 3 0]",
-           [](Heap& heap, Bloq a, Any list) {
+           [](Heap& heap, Bloq a, Any list) -> JetResult {
+             if (const auto cord = a.value == 3 ? join_tape(heap, list) : std::nullopt)
+               return *cord;
              return join(heap, list, [a](Noun item) -> std::optional<Piece> {
                if (item.is_cell()) return std::nullopt;
                return Piece{item, a.bits(a.blocks_in(item))};
@@ -170,6 +192,15 @@ void add_joins(JetList& jets) {
                if (item.is_cell()) return std::nullopt;
                return Piece{item, a.bits};
              });
+           });
+
+  jets.add("one/two/fil", three_arguments, "[3 0 5] [3 4 0] [3 3 4660] [0 70 1] [6 2 5]",
+           [](Heap& heap, Bloq a, Count count, Atom whole) -> Noun {
+             const Noun block = slice(heap, whole, 0, a.bits(1));
+             if (block.is_zero() || count.value == 0) return {};
+             AtomBuilder result(heap, a.bits(count.value - 1) + bit_count(block));
+             for (uint64_t i = 0; i < count.value; ++i) result.put(a.bits(i), block);
+             return result.finish();
            });
 
   jets.add("one/two/sew", {12, 52, 106, 107, 27},

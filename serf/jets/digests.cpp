@@ -7,8 +7,11 @@
 #include <sodium.h>
 
 #include <array>
+#include <cstring>
+#include <functional>
 #include <utility>
 
+#include "common/error.hpp"
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
 
@@ -17,29 +20,40 @@ namespace {
 
 using Lanes = std::array<uint64_t, 25>;  // Five rows of five.
 
-// Keccak-f[1600], as in FIPS 202. OpenSSL 3.0 has it only with SHA-3's padding.
-void permute(Lanes& lanes) {
+constexpr auto round_constants = [] {
+  std::array<uint64_t, 24> constants{};
   uint8_t feedback = 1;
-  for (int round = 0; round < 24; ++round) {
-    std::array<uint64_t, 5> parity{};
-    for (size_t i = 0; i < lanes.size(); ++i) parity[i % 5] ^= lanes[i];
-    for (size_t i = 0; i < lanes.size(); ++i) {
-      lanes[i] ^= parity[(i + 4) % 5] ^ std::rotl(parity[(i + 1) % 5], 1);
+  for (uint64_t& constant : constants) {
+    for (int bit = 0; bit < 7; ++bit) {
+      constant |= uint64_t{feedback & 1U} << ((1 << bit) - 1);
+      feedback = feedback << 1 ^ (feedback >> 7) * 0x71;
     }
-    Lanes moved{lanes[0]};
-    for (int step = 1, x = 1, y = 0; step <= 24; ++step) {
-      const uint64_t lane = lanes[x + 5 * y];
+  }
+  return constants;
+}();
+
+// Keccak-f[1600], as in FIPS 202. OpenSSL 3.0 has it only with SHA-3's padding. Unrolled, the loops
+// have constant indexes and run over ten times as fast.
+void permute(Lanes& lanes) {
+  for (const uint64_t constant : round_constants) {
+    std::array<uint64_t, 5> parity{};
+#pragma GCC unroll 25
+    for (size_t i = 0; i < 25; ++i) parity[i % 5] ^= lanes[i];
+    Lanes moved;
+#pragma GCC unroll 25
+    for (int step = 0, x = 0, y = 0; step < 25; ++step) {
+      const uint64_t lane =
+          lanes[x + 5 * y] ^ parity[(x + 4) % 5] ^ std::rotl(parity[(x + 1) % 5], 1);
       x = std::exchange(y, (2 * x + 3 * y) % 5);
       moved[x + 5 * y] = std::rotl(lane, step * (step + 1) / 2);
+      if (step == 0) x = 1;
     }
-    for (size_t i = 0; i < lanes.size(); ++i) {
+#pragma GCC unroll 25
+    for (size_t i = 0; i < 25; ++i) {
       const size_t row = i - i % 5;
       lanes[i] = moved[i] ^ (~moved[row + (i + 1) % 5] & moved[row + (i + 2) % 5]);
     }
-    for (int bit = 0; bit < 7; ++bit) {
-      lanes[0] ^= uint64_t{feedback & 1U} << ((1 << bit) - 1);
-      feedback = feedback << 1 ^ (feedback >> 7) * 0x71;
-    }
+    lanes[0] ^= constant;
   }
 }
 
@@ -50,14 +64,18 @@ void add_keccak(JetList& jets) {
              constexpr size_t rate = sizeof(Lanes) - 2 * hash_bytes;
              Lanes lanes{};
              auto* state = reinterpret_cast<uint8_t*>(lanes.data());
-             size_t at = 0;
              const PaddedBytes bytes(text, length.value);
-             for (const uint8_t byte : bytes.view()) {
-               state[at] ^= byte;
-               at = (at + 1) % rate;
-               if (at == 0) permute(lanes);
+             const uint8_t* next = bytes.data();
+             for (size_t blocks = bytes.size() / rate; blocks > 0; --blocks, next += rate) {
+               for (size_t i = 0; i < rate / 8; ++i) {
+                 uint64_t lane = 0;
+                 std::memcpy(&lane, next + 8 * i, sizeof lane);
+                 lanes[i] ^= lane;
+               }
+               permute(lanes);
              }
-             state[at] ^= 0x01;
+             std::transform(next, next + bytes.size() % rate, state, state, std::bit_xor<>());
+             state[bytes.size() % rate] ^= 0x01;
              state[rate - 1] ^= 0x80;
              permute(lanes);
              return from_big_endian(heap, {state, hash_bytes});
@@ -113,6 +131,8 @@ void add_key_derivation(JetList& jets) {
 }  // namespace
 
 void add_digests(JetList& jets) {
+  // Until then, libsodium uses its portable code for BLAKE2b, scrypt and X25519.
+  ensure(sodium_init() >= 0, "libsodium cannot start");
   add_keccak<28>(jets);
   add_keccak<32>(jets);
   add_keccak<48>(jets);

@@ -1,5 +1,5 @@
-// Ed25519 keys, signatures and key exchange. The Hoon is too slow to probe on valid input, so the
-// probes are the oversized keys that it refuses at once.
+// Ed25519 keys, points, signatures and key exchange. The Hoon is too slow to probe on valid input,
+// so the probes are ones that it refuses: oversized keys, and 2, which is not on the curve.
 #include <openssl/evp.h>
 #include <sodium.h>
 
@@ -128,6 +128,35 @@ JetResult shared_secret(Heap& heap, Noun peer, const std::optional<Keys>& own) {
   return from_bytes(heap, secret);
 }
 
+struct Point : Key {
+  static bool fits(Noun noun) { return noun.is_atom() && byte_count(noun) <= sizeof(Key); }
+  explicit Point(Noun atom) : Key(to_bytes<Key>(atom).value()) {}
+};
+
+struct Scalar : Key {
+  static bool fits(Noun noun) { return noun.is_atom() && byte_count(noun) <= sizeof(Pair); }
+  explicit Scalar(Noun atom) : Key(reduce(to_bytes<Pair>(atom).value())) {}
+};
+
+JetResult sum(Heap& heap, const Key& a, const Key& b) {
+  Key point;
+  if (crypto_core_ed25519_add(point.data(), a.data(), b.data()) != 0) return JetResult::crash();
+  return from_bytes(heap, point);
+}
+
+// Adds a multiple of `base` to `start`. Declines a base outside the group of prime order, where
+// kernels differ on whether to reduce the scalar, and crashes on one that is off the curve.
+JetResult add_multiple(Heap& heap, const Key& start, const Scalar& scalar, const Point& base) {
+  Key point;
+  if (crypto_scalarmult_ed25519_noclamp(point.data(), scalar.data(), base.data()) == 0) {
+    return sum(heap, start, point);
+  }
+  return sum(heap, base, base).kind == JetResult::Kind::crash ? JetResult::crash()
+                                                              : JetResult::decline();
+}
+
+constexpr Key identity = {1};
+
 }  // namespace
 
 void add_ed25519(JetList& jets) {
@@ -146,6 +175,25 @@ void add_ed25519(JetList& jets) {
     if (!keys) return JetResult::crash();
     return heap.cell(from_bytes(heap, keys->point), from_bytes(heap, keys->secret));
   });
+
+  add("point-add", two_arguments, "[2 2]",
+      [](Heap& heap, Point a, Point b) { return sum(heap, a, b); });
+  add("scalarmult-base", one_argument, "[1 1]", [](Heap& heap, Any a) -> JetResult {
+    if (a.is_cell()) return JetResult::crash();
+    return Scalar::fits(a) ? from_bytes(heap, times_base(Scalar(a))) : JetResult::decline();
+  });
+  add("scalarmult", two_arguments, "[1 2]",
+      [](Heap& heap, Scalar a, Point point) { return add_multiple(heap, identity, a, point); });
+  add("add-scalarmult-scalarmult-base", three_arguments, "[1 2 1]",
+      [](Heap& heap, Scalar a, Point point, Scalar b) {
+        return add_multiple(heap, times_base(b), a, point);
+      });
+  add("add-double-scalarmult", {12, 26, 54, 55}, "[1 2 1 2]",
+      [](Heap& heap, Scalar a, Point a_point, Scalar b, Point b_point) {
+        const JetResult first = add_multiple(heap, identity, a, a_point);
+        if (first.kind != JetResult::Kind::product) return first;
+        return add_multiple(heap, Point(first.noun), b, b_point);
+      });
 
   add("shar", two_arguments, "[1 " + oversized + "]",
       [](Heap& heap, Atom peer, Atom seed) { return shared_secret(heap, peer, from_seed(seed)); });

@@ -90,6 +90,16 @@ class Soft {
   mpfr_t value_ = {};
 };
 
+void set_rounding(int mode) {
+#ifdef __x86_64__
+  // `fesetround` also sets the x87 unit's mode, which takes longer than all the rest of a jet.
+  // The constant masks every exception, as at the start of a process.
+  __builtin_ia32_ldmxcsr(0x1f80 | mode << 3);
+#else
+  std::fesetround(mode);
+#endif
+}
+
 template <typename Format, typename Native, typename... Operands>
 Noun compute_natively(Heap& heap, Native operation, Rounding rounding, Operands... operands) {
   using Number = typename Format::Native;
@@ -100,9 +110,9 @@ Noun compute_natively(Heap& heap, Native operation, Rounding rounding, Operands.
     return number;
   };
   const int mode = rounding.pick(FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD);
-  if (mode != FE_TONEAREST) std::fesetround(mode);
+  if (mode != FE_TONEAREST) set_rounding(mode);
   const volatile Number stored = operation(load(operands)...);
-  if (mode != FE_TONEAREST) std::fesetround(FE_TONEAREST);
+  if (mode != FE_TONEAREST) set_rounding(FE_TONEAREST);
   const Number result = stored;
   return heap.atom(std::isnan(result) ? static_cast<Bits>(Format::nan)
                                       : std::bit_cast<Bits>(result));

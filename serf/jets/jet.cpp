@@ -14,8 +14,10 @@ const std::vector<Jet>& all_jets() {
     jets::add_nouns(list);
     jets::add_compiler(list);
     jets::add_text(list);
+    jets::add_json(list);
     jets::add_hashes(list);
     jets::add_digests(list);
+    jets::add_chacha(list);
     jets::add_aes(list);
     jets::add_secp256k1(list);
     jets::add_diff(list);

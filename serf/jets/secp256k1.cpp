@@ -32,6 +32,18 @@ Noun pair_of_numbers(Heap& heap, std::span<const uint8_t> bytes) {
                    from_big_endian(heap, bytes.last(number_bytes)));
 }
 
+// RFC 6979. The Hoon drops a leading zero byte from one key in 256, and ships never have.
+JetResult nonce(Heap& heap, Noun hash, Noun key) {
+  if (!fits(hash) || !is_scalar(key)) return JetResult::crash();
+  Bytes bytes(number_bytes);
+  if (!is_reduced(hash) ||
+      secp256k1_nonce_function_rfc6979(bytes.data(), number(hash).data(), number(key).data(),
+                                       nullptr, nullptr, 0) == 0) {
+    return JetResult::decline();
+  }
+  return from_big_endian(heap, bytes);
+}
+
 JetResult sign(Heap& heap, Noun hash, Noun key) {
   if (!fits(hash) || !is_scalar(key)) return JetResult::crash();
   secp256k1_ecdsa_recoverable_signature signature;
@@ -95,6 +107,8 @@ void add_secp256k1(JetList& jets) {
   const auto add = [&jets](const std::string& name, Axes axes, std::string_view probes, auto body) {
     jets.add("one/two/tri/qua/pen/hex/secp/secp256k1/" + name, axes, probes, body).is_costly = true;
   };
+  add("make", two_arguments, "[1 0]",
+      [](Heap& heap, Atom hash, Atom key) { return nonce(heap, hash, key); });
   add("sign", two_arguments, "[1 0]",
       [](Heap& heap, Atom hash, Atom key) { return sign(heap, hash, key); });
   add("reco", {12, 26, 54, 55}, "[1 4 1 1] [1 0 0 1]",

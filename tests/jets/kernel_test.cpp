@@ -2,11 +2,13 @@
 #include <doctest/doctest.h>
 
 #include <fstream>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <set>
 
+#include "common/aura.hpp"
 #include "common/file.hpp"
 #include "common/noun_text.hpp"
 #include "serf/jets/plain_nock.hpp"
@@ -68,14 +70,113 @@ std::set<std::string> bind_all(Library& library) {
   return absent;
 }
 
+std::mt19937_64 random(1);
+
+Noun some_atom(Heap& heap, size_t max_bytes) {
+  std::string bytes(random() % (max_bytes + 1), 0);
+  for (char& byte : bytes) byte = static_cast<char>(random() % 4 == 0 ? 0 : random());
+  return heap.cord(bytes);
+}
+
+// With up to two pieces replaced, by a piece from elsewhere in it or by any byte.
+std::string damaged(std::string text) {
+  for (size_t edits = random() % 3; edits > 0 && !text.empty(); --edits) {
+    const std::string piece = random() % 4 == 0 ? std::string(1, static_cast<char>(random()))
+                                                : text.substr(random() % text.size(), random() % 4);
+    text.replace(random() % (text.size() + 1), random() % 4, piece);
+  }
+  return text;
+}
+
+// Requires that the jet whose label has this ending answers often, and always as its Hoon does.
+void compare(Library& library, std::string_view ending, int rounds,
+             const std::function<Noun()>& sample) {
+  const Jet& jet = *std::ranges::find_if(
+      all_jets(), [ending](const Jet& each) { return each.label.ends_with(ending); });
+  const Root gate(library.heap, library.example(jet));
+  int answers = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const Noun core = library.heap.edit(*gate, Noun::direct(6), sample()).value();
+    const JetResult jetted = run_jet(library.heap, jet, core);
+    if (jetted.kind == JetResult::Kind::decline) continue;
+    ++answers;
+    const std::string given = jet.label + " " + decimal_text(core.tail().head());
+    INFO(given);
+    const std::string answer =
+        jetted.kind == JetResult::Kind::crash ? "crash" : decimal_text(jetted.noun);
+    // Run as a formula, the battery gets no jet.
+    const NockResult plain = library.machine.nock(core, core.head());
+    REQUIRE(answer == (plain.ok() ? decimal_text(plain.noun) : "crash"));
+  }
+  CHECK(answers > rounds / 4);
+}
+
+void compare_auras(Library& library) {
+  Heap& heap = library.heap;
+  for (const std::string_view aura : {"ud", "ux", "uv", "uw", "tas"}) {
+    const auto dime = [&] { return heap.tuple(aura, some_atom(heap, 12)); };
+    compare(library, "qua/scot", 100, dime);
+    compare(library, "qua/scow", 100, dime);
+  }
+  const auto parse = [&](std::string_view aura, auto text) {
+    compare(library, "qua/slaw", 3000, [&] { return heap.tuple(aura, damaged(text())); });
+  };
+  parse("tas", [] { return "a-term-09z"; });
+  parse("ud", [] {
+    constexpr const char* endings[] = {"", "", ".000", ".\n000", ".::\n000"};
+    return format_ud(random() >> random() % 64) + endings[random() % std::size(endings)];
+  });
+  parse("p", [&] {
+    const std::string name = format_ship(some_atom(heap, 1 + random() % 20));
+    constexpr const char* starts[] = {"~", "~", "~", "~doz", "~dozzod-", "~dozzod--", "~nec-", ""};
+    return starts[random() % std::size(starts)] + name.substr(1);
+  });
+}
+
+void compare_json(Library& library) {
+  Heap& heap = library.heap;
+  const char* texts[] = {
+      R"({"a":1,"b":[true,false,null],"c":{},"a":[],"a long key":{"d":"","e":0,"f":-1}})",
+      "\t[ -0.5e+10 ,\r\n12E-3, [[ ]], { \"\" : 0 } ] ",
+      R"("\"\\\/\b\f\n\r\t\u007f\u00E9\u20ac\ud83d\ude00")",
+      "\"\x7f \xc2\x80 \xe0\xa0\x80 \xed\x9f\xbf \xf0\x90\x80\x80 \xf4\x8f\xbf\xbf\""};
+  const auto text = [&] { return heap.cord(damaged(texts[random() % std::size(texts)])); };
+  compare(library, "json/de", 4000, text);
+  compare(library, "json/en", 2000, [&] {
+    const Noun cord = text();
+    const JetResult parsed = find_jet("one/two/tri/qua/pen/hex/json/de")->run(heap, &cord);
+    const Noun json = parsed.noun.is_cell() ? parsed.noun.tail() : heap.tuple("s", cord);
+    return heap.edit(json, Noun::direct(2 + random() % 500), Noun::direct(random() % 3))
+        .value_or(json);
+  });
+}
+
+void compare_ames_ciphers(Library& library) {
+  Heap& heap = library.heap;
+  const auto some = [&](size_t max_bytes) { return some_atom(heap, max_bytes); };
+  compare(library, "chacha/crypt", 50, [&] {
+    return heap.tuple(random() % 5 * 2, some(40), some(10), some(10), random() % 200, some(200));
+  });
+  compare(library, "chacha/xchacha", 50,
+          [&] { return heap.tuple(random() % 5 * 2, some(40), some(30)); });
+  compare(library, "blake3-impl/compress", 50,
+          [&] { return heap.tuple(some(40), some(10), some(70), some(5), some(5)); });
+  compare(library, "blake3/hash", 200, [&] {
+    const size_t length =
+        random() % 2 == 0 ? random() % 6000 : 64 * (random() % 5) * (random() % 17);
+    return heap.tuple(random() % 150, length, some(length));
+  });
+}
+
 TEST_CASE("every jet gives the vectors' results, whether known or probed") {
   const auto pill = cached_input("ivory-140.pill");
   if (!pill) return;
   for (const bool use_known_identities : {true, false}) {
     Library library(*pill, {use_known_identities});
     const std::set<std::string> newer = {
-        "clz", "ctz",       "ham",  "luck",     "mole",          "mule",     "redo",
-        "rig", "sign-octs", "slar", "sign-raw", "sign-octs-raw", "veri-octs"};
+        "clz",       "ctz",  "ham",      "luck",          "mole",      "mule",     "redo", "rig",
+        "sign-octs", "slar", "sign-raw", "sign-octs-raw", "veri-octs", "compress", "hash", "crypt",
+        "xchacha",   "de",   "en"};
     CHECK(bind_all(library) == newer);
     CHECK(check_vectors(library, [](const std::string& label) { return find_jet(label); }) > 2700);
   }
@@ -96,33 +197,30 @@ TEST_CASE("arms without a jet give the vectors' results") {
   const auto pill = cached_input("ivory-140.pill");
   if (!pill) return;
   Library library(*pill, {});
-  // Argon2 and Ed25519's group operations are too slow for this.
+  // Argon2 is too slow for this.
   const auto is_quick = [](const std::string& label) {
-    return find_jet(label) == nullptr && label.find("/argon/") == std::string::npos &&
-           label.find("/coed/") == std::string::npos;
+    return find_jet(label) == nullptr && label.find("/argon/") == std::string::npos;
   };
   CHECK(check_vectors(library, is_quick) > 1000);
 }
 
-TEST_CASE("+loss picks the same subsequence as its Hoon") {
+TEST_CASE("jets agree with their Hoon on random and malformed samples") {
   const auto pill = cached_input("ivory-140.pill");
   if (!pill) return;
   Library library(*pill, {});
-  const Jet& jet = *find_jet("one/two/tri/qua/pen/hex/loss");
-  const Root gate(library.heap, library.example(jet));
-  std::mt19937_64 random(1);
-  const auto some_list = [&] {
+  Heap& heap = library.heap;
+  const auto some_list = [&](uint64_t limit) {
     std::vector<Noun> items(1 + random() % 20);
-    for (Noun& item : items) item = Noun::direct(random() % 5);
-    return library.heap.list(items);
+    for (Noun& item : items) item = Noun::direct(random() % limit);
+    return heap.list(items);
   };
-  for (int round = 0; round < 500; ++round) {
-    const Noun sample = library.heap.cell(some_list(), some_list());
-    const Noun core = library.heap.edit(*gate, Noun::direct(6), sample).value();
-    const std::string jetted = decimal_text(run_jet(library.heap, jet, core).noun);
-    // Run as a formula, the battery gets no jet.
-    REQUIRE(jetted == decimal_text(library.machine.nock(core, core.head()).noun));
-  }
+  compare(library, "hex/loss", 500, [&] { return heap.cell(some_list(5), some_list(5)); });
+  compare(library, "two/rap", 300, [&] { return heap.tuple(3, some_list(260)); });
+  compare(library, "two/fil", 300,
+          [&] { return heap.tuple(random() % 8, random() % 20, some_atom(heap, 20)); });
+  compare(library, "hex/lune", 300,
+          [&] { return heap.cord(damaged("one\n\nand a longer one\n")); });
+  compare_auras(library);
 }
 
 TEST_CASE("a kernel's jetted cores are registered before their hints run") {
@@ -155,7 +253,7 @@ TEST_CASE("a kernel's jetted cores are registered before their hints run") {
   CHECK(claims_of(registry) == claims_of(library.registry));
 }
 
-TEST_CASE("a recent kernel's jets pass their probes") {
+TEST_CASE("a recent kernel's jets pass their probes, and agree with its Hoon") {
   const auto pill = cached_input("ivory-140.pill");
   const auto kernel = cached_input("arvo-409");
   if (!pill || !kernel) return;
@@ -164,6 +262,9 @@ TEST_CASE("a recent kernel's jets pass their probes") {
   library.add_zuse(*kernel / "sys");
   // These two moved into `vi`.
   CHECK(bind_all(library) == std::set<std::string>{"mole", "mule"});
+  compare_auras(library);
+  compare_json(library);
+  compare_ames_ciphers(library);
 
   // The newer signatures agree with the older ones, which the vectors cover.
   CHECK(library

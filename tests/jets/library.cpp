@@ -39,9 +39,22 @@ std::string source_for(std::string_view label) {
       {"sosi", "sign"},
       {"sove", "verify"},
       {"loss", "loss:differ"},
+      {"json", "json:html"},
+      {"lune", "lune:unix:userlib"},
+      {"make", "make-k"},
       {"mimes", "mimes:html"},
   };
-  if (label.ends_with("secp256k1/sign")) return "ecdsa-raw-sign:secp256k1:secp:crypto";
+  // These do not follow from their labels.
+  static const std::pair<std::string_view, const char*> by_ending[] = {
+      {"secp256k1/sign", "ecdsa-raw-sign:secp256k1:secp:crypto"},
+      {"blake3/hash", "blake3:blake:crypto"},
+      {"blake3-impl/compress", "compress:blake3:blake:crypto"},
+      {"chacha/crypt", "chacha:crypto"},
+      {"chacha/xchacha", "xchacha:chacha:crypto"},
+  };
+  for (const auto& [ending, source] : by_ending) {
+    if (label.ends_with(ending)) return source;
+  }
   for (const std::string_view layer : {"one/", "two/", "tri/", "qua/", "pen/", "hex/"}) {
     if (label.starts_with(layer)) label.remove_prefix(layer.size());
   }

@@ -1,0 +1,283 @@
+// JSON, to and from text. Anything malformed is left to the Hoon.
+#include <charconv>
+#include <new>
+
+#include "common/work_stack.hpp"
+#include "serf/jets/define.hpp"
+#include "serf/jets/order.hpp"
+
+namespace fief::jets {
+namespace {
+
+constexpr std::string_view hex_digits = "0123456789abcdef";
+
+class Printer {
+ public:
+  JetResult print(Heap& heap, Noun json) {
+    for (work_.push({Part::value, json}); !work_.empty();) {
+      if (!take(work_.pop())) return JetResult::decline();
+      if (text_.size() > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
+    }
+    return heap.cord(text_);
+  }
+
+ private:
+  // Each item and member is followed by a comma, and a bracket replaces the last.
+  enum class Part { value, items, members, member, comma, bracket };
+  struct Work {
+    Part part;
+    Noun noun;
+  };
+
+  bool take(Work work) {
+    const auto [part, noun] = work;
+    if (part == Part::value) return take_value(noun);
+    if (part == Part::comma) {
+      text_ += ',';
+    } else if (part == Part::bracket) {
+      text_.back() = static_cast<char>(noun.value());
+    } else if (noun.is_atom()) {
+      return noun.is_zero() && part != Part::member;
+    } else if (part == Part::items) {
+      push({{Part::items, noun.tail()}, {Part::comma, {}}, {Part::value, noun.head()}});
+    } else if (part == Part::members) {
+      const Noun sides = noun.tail();
+      if (sides.is_atom()) return false;
+      push({{part, sides.head()}, {Part::member, noun.head()}, {part, sides.tail()}});
+    } else {
+      if (!put_string(noun.head())) return false;
+      text_ += ':';
+      push({{Part::comma, {}}, {Part::value, noun.tail()}});
+    }
+    return true;
+  }
+
+  bool take_value(Noun json) {
+    if (json.is_atom()) {
+      text_ += "null";
+      return json.is_zero();
+    }
+    const Noun tag = json.head();
+    const Noun body = json.tail();
+    if (tag.is("s"_tas)) return put_string(body);
+    if (tag.is("n"_tas) && body.is_atom()) {
+      text_ += AtomView(body).bytes();
+    } else if (tag.is("b"_tas) && body.is_direct() && body.value() <= 1) {
+      text_ += body.is_zero() ? "true" : "false";
+    } else if (tag.is("a"_tas)) {
+      text_ += body.is_zero() ? "[," : "[";
+      push({{Part::bracket, "]"_tas}, {Part::items, body}});
+    } else if (tag.is("o"_tas)) {
+      text_ += body.is_zero() ? "{," : "{";
+      push({{Part::bracket, "}"_tas}, {Part::members, body}});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool put_string(Noun cord) {
+    if (cord.is_cell()) return false;
+    const AtomView view(cord);
+    text_ += '"';
+    for (const uint8_t byte : view.bytes()) {
+      if (byte == '"' || byte == '\\' || byte == '\n') {
+        text_ += {'\\', static_cast<char>(byte == '\n' ? 'n' : byte)};
+      } else if (byte < ' ' || byte == 0x7f) {
+        text_ += {'\\', 'u', '0', '0', hex_digits[byte / 16], hex_digits[byte % 16]};
+      } else {
+        text_ += static_cast<char>(byte);
+      }
+    }
+    text_ += '"';
+    return true;
+  }
+
+  void push(std::initializer_list<Work> last_first) {
+    for (const Work& work : last_first) work_.push(work);
+  }
+
+  WorkStack<Work> work_;
+  std::string text_;
+};
+
+// The map of some [key value] pairs, which this reorders. The last pair with each key wins.
+Noun to_map(Heap& heap, std::span<Noun> pairs) {
+  std::ranges::stable_sort(pairs, [](Noun a, Noun b) { return !gor(b.head(), a.head()); });
+  WorkStack<Noun> spine;  // The path from the root to the greatest key so far.
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const Noun key = pairs[i].head();
+    if (i + 1 < pairs.size() && equal(key, pairs[i + 1].head())) continue;
+    Noun left;
+    while (!spine.empty() && mor(key, spine.top().head().head())) left = spine.pop();
+    const Noun node = heap.tuple(pairs[i], left, 0);
+    if (!spine.empty()) spine.top().tail().cell()->tail = node;
+    spine.push(node);
+  }
+  Noun root;
+  while (!spine.empty()) root = spine.pop();
+  return root;
+}
+
+class Parser {
+ public:
+  Parser(Heap& heap, std::string_view text) : heap_(heap), rest_(text) {}
+
+  JetResult parse() {
+    struct Open {
+      char closer;
+      size_t first;  // In `values_`, where an object's keys and values alternate.
+    };
+    WorkStack<Open> open;
+    for (;;) {
+      if (!open.empty() && open.top().closer == '}' && !(take_string() && take_token(':'))) break;
+      if (const bool is_array = take_token('['); is_array || take_token('{')) {
+        open.push({is_array ? ']' : '}', values_.size()});
+        skip_space();
+        if (!rest_.starts_with(open.top().closer)) continue;
+      } else if (!take_scalar()) {
+        break;
+      }
+      while (!open.empty() && take_token(open.top().closer)) {
+        const Open done = open.pop();
+        close(done.closer, done.first);
+      }
+      skip_space();
+      if (open.empty() && rest_.empty()) return heap_.cell({}, values_[0]);
+      if (open.empty() || !take(',')) break;
+    }
+    return JetResult::decline();
+  }
+
+ private:
+  void close(char closer, size_t first) {
+    const std::span<Noun> parts = std::span(values_).subspan(first);
+    Noun json;
+    if (closer == ']') {
+      json = heap_.cell("a"_tas, heap_.list(parts));
+    } else {
+      const std::span<Noun> pairs = parts.first(parts.size() / 2);
+      for (size_t i = 0; i < pairs.size(); ++i)
+        pairs[i] = heap_.cell(parts[2 * i], parts[2 * i + 1]);
+      json = heap_.cell("o"_tas, to_map(heap_, pairs));
+    }
+    values_.resize(first);
+    values_.push_back(json);
+  }
+
+  bool take_scalar() {
+    const char* start = rest_.data();
+    if (rest_.starts_with('"')) {
+      if (!take_string()) return false;
+      values_.back() = heap_.cell("s"_tas, values_.back());
+    } else if (take("null")) {
+      values_.emplace_back();
+    } else if (const bool is_true = take("true"); is_true || take("false")) {
+      values_.push_back(heap_.cell("b"_tas, Noun::loobean(is_true)));
+    } else {
+      take('-');
+      if (!(take('0') || take_digits()) || (take('.') && !take_digits())) return false;
+      if (take('e') || take('E')) {
+        if (!take('+')) take('-');
+        if (!take_digits()) return false;
+      }
+      values_.push_back(heap_.cell("n"_tas, heap_.cord({start, rest_.data()})));
+    }
+    return true;
+  }
+
+  bool take_string() {
+    if (!take_token('"')) return false;
+    for (string_.clear(); !take('"');) {
+      string_ += take_while(
+          [](uint8_t byte) { return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\'; });
+      if (!rest_.starts_with('"') && !(take('\\') ? take_escape() : take_multibyte())) return false;
+    }
+    values_.push_back(heap_.cord(string_));
+    return true;
+  }
+
+  // UTF-8 is valid if it is how its own code point is written.
+  bool take_multibyte() {
+    const size_t size = rest_.empty() ? 0 : std::countl_one(static_cast<uint8_t>(rest_[0]));
+    if (size < 2 || size > 4 || size > rest_.size()) return false;
+    uint32_t point = rest_[0] & 0x7f >> size;
+    for (size_t i = 1; i < size; ++i) point = point << 6 | (rest_[i] & 0x3f);
+    const size_t before = string_.size();
+    return put_point(point) && string_.size() == before + size &&
+           take(std::string_view(string_).substr(before));
+  }
+
+  bool take_escape() {
+    constexpr std::string_view names = "\"\\/bfnrt";
+    constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (take(names[i])) return put_point(meanings[i]);
+    }
+    const uint32_t unit = take_unit("u");
+    if (unit >> 10 != 0xd800 >> 10) return put_point(unit);
+    const uint32_t low = take_unit("\\u");
+    return low >> 10 == 0xdc00 >> 10 && put_point(0x10000 + (unit % 1024 << 10) + low % 1024);
+  }
+
+  // Four hex digits after a prefix, or else 0.
+  uint32_t take_unit(std::string_view prefix) {
+    uint32_t unit = 0;
+    if (!take(prefix) || rest_.size() < 4 ||
+        std::from_chars(rest_.data(), rest_.data() + 4, unit, 16).ptr != rest_.data() + 4)
+      return 0;
+    rest_.remove_prefix(4);
+    return unit;
+  }
+
+  // Refuses 0 too, which the Hoon drops.
+  bool put_point(uint32_t point) {
+    if (point == 0 || point > 0x10ffff || point >> 11 == 0xd800 >> 11) return false;
+    int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    string_ += static_cast<char>((more == 0 ? 0 : 0xff80 >> more) | point >> 6 * more);
+    while (more-- > 0) string_ += static_cast<char>(0x80 | (point >> 6 * more & 0x3f));
+    return true;
+  }
+
+  bool take(char letter) { return take({&letter, 1}); }
+  bool take(std::string_view word) {
+    if (!rest_.starts_with(word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+  bool take_token(char letter) {
+    skip_space();
+    return take(letter);
+  }
+  std::string_view take_while(auto fits) {
+    const std::string_view taken(rest_.begin(), std::ranges::find_if_not(rest_, fits));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+  bool take_digits() {
+    return !take_while([](char letter) { return letter >= '0' && letter <= '9'; }).empty();
+  }
+  void skip_space() {
+    take_while([](char letter) {
+      return letter == ' ' || letter == '\n' || letter == '\t' || letter == '\r';
+    });
+  }
+
+  Heap& heap_;
+  std::string_view rest_;
+  std::vector<Noun> values_;
+  std::string string_;
+};
+
+}  // namespace
+
+void add_json(JetList& jets) {
+  jets.add("one/two/tri/qua/pen/hex/json/en", one_argument,
+           "0 [%s 2132550241] [%a [%b 0] [%n '1'] [%a 0] 0] [%o [%a 0] [[%b %o 0] 0 0] [%c 0] 0 0]",
+           [](Heap& heap, Any json) { return Printer().print(heap, json); });
+  jets.add("one/two/tri/qua/pen/hex/json/de", one_argument,
+           R"('null' ' [true, -1.5e3]' '{"a":{},"b":"\\u00e9","c":1,"a":[]}')",
+           [](Heap& heap, Atom text) { return Parser(heap, AtomView(text).bytes()).parse(); });
+}
+
+}  // namespace fief::jets
