@@ -22,6 +22,11 @@ bool is_on(const char* name, std::string_view on = "1", std::string_view off = "
 MachineOptions with_switches(MachineOptions options) {
   if (is_on("FIEF_BACKEND", "interpreter", "native")) options.backend = Backend::interpreter;
   options.write_perf_map = is_on("FIEF_PERF_MAP");
+  if (is_on("FIEF_PRINT_IR")) {
+    options.on_compile = [](std::string_view name, std::string_view ir) {
+      fmt::print(stderr, "{}:\n{}\n", name, ir);
+    };
+  }
   return options;
 }
 

@@ -29,12 +29,14 @@ size_t Linker::CalleeHash::operator()(const Callee& callee) const {
   return (subject << 32 | callee.formula->id) * 3 + static_cast<size_t>(callee.mode);
 }
 
-Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine)
+Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine,
+               const MachineOptions& options)
     : RootSet(heap),
       heap_(heap),
       registry_(registry),
       arena_(arena),
       engine_(engine),
+      options_(options),
       allocator_(arena.memory()),
       shapes_(heap, registry, arena.fixed_heads()),
       sweep_after_(min_sweep_interval) {
@@ -179,6 +181,7 @@ void Linker::compile(Unit& unit) {
   ir::Function function;
   Lowering(*this, *code, function).lower();
   const ir::Liveness liveness(function);
+  if (options_.on_compile) options_.on_compile(name_of(unit), ir::print(function, *code));
   unit.entry = engine_.compile(function, liveness, *code);
   unit.code = codes_.emplace_back(std::move(code)).get();
   if (is_sweep_due()) arena_.context().heap_limit = 0;

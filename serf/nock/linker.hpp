@@ -13,6 +13,7 @@
 
 #include "common/region.hpp"
 #include "serf/nock/engine.hpp"
+#include "serf/nock/machine.hpp"
 #include "serf/nock/shape.hpp"
 #include "serf/nock/unit.hpp"
 
@@ -47,7 +48,8 @@ class Arena {
 
 class Linker final : private RootSet {
  public:
-  Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine);
+  Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine,
+         const MachineOptions& options);
   ~Linker() override;
 
   Heap& heap() { return heap_; }
@@ -106,6 +108,7 @@ class Linker final : private RootSet {
   Registry& registry_;
   Arena& arena_;
   Engine& engine_;
+  const MachineOptions& options_;
   std::pmr::polymorphic_allocator<> allocator_;
   ShapeTable shapes_;
   std::unordered_map<Callee, Family, CalleeHash> families_;

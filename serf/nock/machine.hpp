@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string_view>
 
 #include "common/heap.hpp"
 #include "serf/jets/registry.hpp"
@@ -23,6 +24,8 @@ struct MachineOptions {
   size_t persistent_memo_cap = 50'000;
   // Names native code for `perf`, in /tmp/perf-PID.map.
   bool write_perf_map = false;
+  // Takes the IR of each unit that is compiled, as text.
+  std::function<void(std::string_view name, std::string_view ir)> on_compile = {};
   // Takes each printed [priority tank]. It must neither collect nor run Nock.
   std::function<void(Noun slog)> on_slog = {};
 };

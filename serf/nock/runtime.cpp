@@ -75,7 +75,7 @@ Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
       registry_(registry),
       options_(std::move(options)),
       engine_(make_engine(*this, options_.backend)),
-      linker_(heap, registry, arena_, *engine_),
+      linker_(heap, registry, arena_, *engine_, options_),
       failure_(heap),
       guards_([this] { arena_.context().heap_limit = 0; }),
       max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 3 * 2),

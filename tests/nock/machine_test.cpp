@@ -228,7 +228,7 @@ TEST_CASE("memory stays flat while one computation runs ever new formulas") {
     REQUIRE(product_of(run(engine, "40000", formula)) == "40000");
     const size_t before = resident_bytes();
     REQUIRE(product_of(run(engine, "140000", formula)) == "140000");
-    CHECK(resident_bytes() < before + (size_t{48} << 20));
+    CHECK(resident_bytes() < before + (size_t{16} << 20));
   }
 }
 

@@ -5,6 +5,7 @@ test(
     'generated_test.cpp',
     'generator.cpp',
     'library.cpp',
+    'lowering_test.cpp',
     'machine_test.cpp',
     'reference.cpp',
     'vectors_test.cpp',
