@@ -91,9 +91,11 @@ Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes);
 // Builds an atom of at most `bits` bits from pieces that do not overlap.
 class AtomBuilder {
  public:
-  AtomBuilder(Heap& heap, uint64_t bits)
+  // The first piece, if there is one, must fit.
+  AtomBuilder(Heap& heap, uint64_t bits, Noun first = {})
       : heap_(heap), room_(bits <= 128 ? std::span(small_) : heap.begin_atom(limbs_for(bits))) {
-    if (bits > 128) std::ranges::fill(room_, 0);
+    const AtomView view(first);
+    std::fill(std::ranges::copy(view.limbs(), room_.begin()).out, room_.end(), 0);
   }
   AtomBuilder(const AtomBuilder&) = delete;
   AtomBuilder& operator=(const AtomBuilder&) = delete;
