@@ -6,6 +6,7 @@ common_lib = static_library(
   'collector.cpp',
   'equal.cpp',
   'file.cpp',
+  'formula.cpp',
   'heap.cpp',
   'jam.cpp',
   'mug.cpp',

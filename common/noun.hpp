@@ -126,6 +126,23 @@ class AtomView {
 std::optional<Noun> slot(Noun noun, uint64_t axis);
 std::optional<Noun> slot(Noun noun, Noun axis);
 
+// The axis `inner` within the part at axis `outer`; 0 if that does not fit in 63 bits.
+constexpr uint64_t peg(uint64_t outer, uint64_t inner) {
+  if (outer == 0 || inner == 0) return 0;
+  const auto depth = std::bit_width(inner) - 1;
+  if (std::bit_width(outer) + depth > 63) return 0;
+  return outer << depth | (inner ^ uint64_t{1} << depth);
+}
+
+// The reverse: where `axis` is within the part at `outer`; 0 if it is not within it.
+constexpr uint64_t axis_within(uint64_t outer, uint64_t axis) {
+  if (outer == 0 || axis < outer) return 0;
+  const auto depth = std::bit_width(axis) - std::bit_width(outer);
+  if (axis >> depth != outer) return 0;
+  const uint64_t top = uint64_t{1} << depth;
+  return top | (axis & (top - 1));
+}
+
 // The steps from the root to a nonzero axis: false for a head, true for a tail.
 std::vector<bool> axis_steps(Noun axis);
 

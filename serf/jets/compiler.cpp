@@ -4,12 +4,6 @@
 namespace fief::jets {
 namespace {
 
-// The axis of `inner`, within the noun at `outer`.
-constexpr uint64_t peg(uint64_t outer, uint64_t inner) {
-  const uint64_t top = std::bit_floor(inner);
-  return outer * top + (inner - top);
-}
-
 // Each key has, from the `ut` core at `compiler`, its strictness, subject type and battery.
 Jet& add_cache(JetList& jets, std::string_view label, Axes arguments, uint64_t compiler = 7,
                JetKind kind = JetKind::cache) {

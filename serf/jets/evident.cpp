@@ -1,23 +1,23 @@
 // Runs the arms on what is known of their subject, making no calls and taking both branches.
 #include "serf/jets/evident.hpp"
 
-#include <bit>
 #include <deque>
 #include <vector>
 
+#include "common/formula.hpp"
 #include "common/work_stack.hpp"
 
 namespace fief {
 namespace {
 
-// What is known of a noun. A null Shape pointer means nothing.
-struct Shape {
+// What is known of a noun. A null pointer means nothing.
+struct Known {
   enum class Kind : uint8_t { constant, pair, core };
 
   Kind kind;
   Noun constant = {};
-  const Shape* head = nullptr;
-  const Shape* tail = nullptr;
+  const Known* head = nullptr;
+  const Known* tail = nullptr;
   const Registration* core = nullptr;
 };
 
@@ -42,71 +42,67 @@ class Search {
     Step step;
     bool is_wanted;  // Whether it leaves its product on `products_`.
     Noun formula;
-    const Shape* subject;
+    const Known* subject;
   };
 
-  const Shape* make(const Shape& shape) { return &shapes_.emplace_back(shape); }
-  const Shape* constant(Noun noun) { return make({Shape::Kind::constant, noun}); }
-  const Shape* core(const Registration* of) {
-    return make({.kind = Shape::Kind::core, .core = of});
+  const Known* make(const Known& known) { return &known_.emplace_back(known); }
+  const Known* constant(Noun noun) { return make({Known::Kind::constant, noun}); }
+  const Known* core(const Registration* of) {
+    return make({.kind = Known::Kind::core, .core = of});
   }
 
-  static bool is_constant(const Shape* shape) {
-    return shape != nullptr && shape->kind == Shape::Kind::constant;
+  static bool is_constant(const Known* known) {
+    return known != nullptr && known->kind == Known::Kind::constant;
   }
 
-  const Shape* pair(const Shape* head, const Shape* tail) {
+  const Known* pair(const Known* head, const Known* tail) {
     if (head == nullptr && tail == nullptr) return nullptr;
     if (is_constant(head) && is_constant(tail)) {
       return constant(heap_.cell(head->constant, tail->constant));
     }
-    return make({.kind = Shape::Kind::pair, .head = head, .tail = tail});
+    return make({.kind = Known::Kind::pair, .head = head, .tail = tail});
   }
 
-  const Shape* part(const Shape* shape, uint64_t axis) {
-    while (shape != nullptr && axis > 1) {
-      if (is_constant(shape)) {
-        const std::optional<Noun> found = slot(shape->constant, axis);
+  const Known* part(const Known* known, uint64_t axis) {
+    while (known != nullptr && axis > 1) {
+      if (is_constant(known)) {
+        const std::optional<Noun> found = slot(known->constant, axis);
         return found ? constant(*found) : nullptr;
       }
-      // The first steps of `axis` that this shape knows about.
-      const bool is_pair = shape->kind == Shape::Kind::pair;
-      const uint64_t known = is_pair ? 2 : shape->core->parent_axis;
-      if (known == 0 || std::bit_width(known) > std::bit_width(axis)) return nullptr;
-      const uint64_t rest = std::bit_width(axis) - std::bit_width(known);
-      if (is_pair) {
-        shape = axis >> rest == 2 ? shape->head : shape->tail;
+      if (known->kind == Known::Kind::core) {
+        axis = axis_within(known->core->parent_axis, axis);
+        known = core(known->core->parent);
       } else {
-        shape = axis >> rest == known ? core(shape->core->parent) : nullptr;
+        const bool is_head = axis_within(2, axis) != 0;
+        axis = axis_within(is_head ? 2 : 3, axis);
+        known = is_head ? known->head : known->tail;
       }
-      const uint64_t top = uint64_t{1} << rest;
-      axis = top | (axis & (top - 1));
     }
-    return axis == 0 ? nullptr : shape;
+    return axis == 0 ? nullptr : known;
   }
 
-  const Shape* declare(const Shape* clue_shape, const Shape* made) {
-    const Shape* battery = part(made, 2);
-    if (!is_constant(clue_shape) || !is_constant(battery)) return made;
-    const std::optional<Clue> clue = parse_clue(clue_shape->constant);
+  const Known* declare(const Known* known_clue, const Known* made) {
+    const Known* battery = part(made, 2);
+    if (!is_constant(known_clue) || !is_constant(battery)) return made;
+    const std::optional<Clue> clue = parse_clue(known_clue->constant);
     if (!clue || clue->parent_axis == 0) return made;
-    const Shape* parent = part(made, clue->parent_axis);
-    if (parent != nullptr && parent->kind != Shape::Kind::core) return made;
+    const Known* parent = part(made, clue->parent_axis);
+    if (parent != nullptr && parent->kind != Known::Kind::core) return made;
     return core(add_(battery->constant, *clue, parent != nullptr ? *parent->core : owner_));
   }
 
-  void read(Noun formula, const Shape* subject, bool is_wanted) {
+  void read(Noun formula, const Known* subject, bool is_wanted) {
     tasks_.push({Step::read, is_wanted, formula, subject});
   }
 
   void perform(const Task& task) {
     if (task.step == Step::read) return expand(task);
-    const Shape* last = take();
+    const Known* last = take();
     if (task.step == Step::compose) return read(task.formula, last, task.is_wanted);
     if (task.step == Step::push)
       return read(task.formula, pair(last, task.subject), task.is_wanted);
-    const Shape* first = take();
-    const Shape* product = task.step == Step::pair ? pair(first, last) : declare(first, last);
+    const Known* first = take();
+    const Known* product = task.step == Step::pair ? pair(first, last) : declare(first, last);
     give(task, product);
   }
 
@@ -118,84 +114,47 @@ class Search {
   }
 
   void expand(const Task& task) {
-    Noun opcode;
-    Noun operand;
-    if (!unpack(task.formula, opcode, operand)) return give(task, nullptr);
-    if (opcode.is_cell()) {
-      if (task.is_wanted) return read_both(task, Step::pair, opcode, operand);
-      read(operand, task.subject, false);
-      return read(opcode, task.subject, false);
+    using Kind = Formula::Kind;
+    const Formula formula(task.formula);
+    if (formula.kind == Kind::compose || formula.kind == Kind::push) {
+      const Step step = formula.kind == Kind::push ? Step::push : Step::compose;
+      tasks_.push({step, task.is_wanted, formula.second, task.subject});
+      read(formula.first, task.subject, true);
+    } else if (formula.kind == Kind::hint && formula.tag.is("fast"_tas)) {
+      read_both(task, Step::fast, formula.first, formula.second);
+    } else if (formula.kind == Kind::hint || formula.kind == Kind::static_hint) {
+      read(formula.second, task.subject, task.is_wanted);
+    } else if (task.is_wanted && formula.kind == Kind::cons) {
+      read_both(task, Step::pair, formula.first, formula.second);
+    } else if (task.is_wanted && formula.kind == Kind::constant) {
+      give(task, constant(formula.first));
+    } else if (task.is_wanted && formula.kind == Kind::slot && formula.axis.is_direct()) {
+      give(task, part(task.subject, formula.axis.value()));
+    } else {
+      all_parts(formula, [&](Noun inner) {
+        read(inner, task.subject, false);
+        return true;
+      });
+      give(task, nullptr);
     }
-    if (opcode.is_zero() || opcode.is(Noun::direct(1))) {
-      if (!task.is_wanted) return;
-      if (!opcode.is_zero()) return give(task, constant(operand));
-      return give(task, operand.is_direct() ? part(task.subject, operand.value()) : nullptr);
-    }
-    if (opcode.is_big() || operand.is_atom()) return give(task, nullptr);
-    expand_operation(task, opcode.value(), operand);
   }
 
-  void expand_operation(const Task& task, uint64_t opcode, Noun operand) {
-    const Noun first = operand.head();
-    const Noun second = operand.tail();
-    const auto search = [&](Noun formula) { read(formula, task.subject, false); };
-    switch (opcode) {
-      case 7:
-      case 8:
-        tasks_.push(
-            {opcode == 7 ? Step::compose : Step::push, task.is_wanted, second, task.subject});
-        return read(first, task.subject, true);
-      case 11:
-        if (first.is_cell() && first.head().is("fast"_tas)) {
-          return read_both(task, Step::fast, first.tail(), second);
-        }
-        return read(second, task.subject, task.is_wanted);
-      case 3:
-      case 4:
-        search(operand);
-        break;
-      case 6:
-        if (second.is_cell()) {
-          search(second.tail());
-          search(second.head());
-        }
-        search(first);
-        break;
-      case 9:
-        search(second);
-        break;
-      case 10:
-        if (first.is_cell()) search(first.tail());
-        search(second);
-        break;
-      case 2:
-      case 5:
-      case 12:
-        search(second);
-        search(first);
-        break;
-      default:
-        break;
-    }
-    give(task, nullptr);
-  }
-
-  const Shape* take() {
-    const Shape* product = products_.back();
+  const Known* take() {
+    const Known* product = products_.back();
     products_.pop_back();
     return product;
   }
 
-  void give(const Task& task, const Shape* product) {
+  void give(const Task& task, const Known* product) {
     if (task.is_wanted) products_.push_back(product);
   }
 
   Heap& heap_;
   const Registration& owner_;
   const AddChild& add_;
-  std::deque<Shape> shapes_;
+  std::deque<Known> known_;
   WorkStack<Task> tasks_;
-  std::vector<const Shape*> products_;
+  std::vector<const Known*> products_;
 };
 
 }  // namespace

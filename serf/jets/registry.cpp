@@ -22,15 +22,6 @@ constexpr uint64_t max_search_steps = 2'000'000;
 constexpr size_t max_adopted = 1'000'000;
 constexpr size_t max_label_size = 128;
 
-bool matches(Noun core, const Registration* registration) {
-  while (core.is_cell() && equal(core.head(), registration->battery)) {
-    if (registration->parent == nullptr) return equal(core.tail(), registration->payload);
-    core = slot(core, registration->parent_axis).value_or(Noun{});
-    registration = registration->parent;
-  }
-  return false;
-}
-
 bool is_kelvin(std::string_view name) {
   return name.size() == 4 && name.starts_with("k1") && std::isdigit(name[2] & 0xff) != 0 &&
          std::isdigit(name[3] & 0xff) != 0;
@@ -55,6 +46,15 @@ const Jet* claimed_jet(const Registration& registration) {
 
 }  // namespace
 
+bool Registration::matches(Noun core) const {
+  for (const Registration* at = this; core.is_cell() && equal(core.head(), at->battery);
+       at = at->parent) {
+    if (at->parent == nullptr) return equal(core.tail(), at->payload);
+    core = slot(core, at->parent_axis).value_or(Noun{});
+  }
+  return false;
+}
+
 class Registry::Table final : private RootSet {
  public:
   Table(Heap& heap, const Registry& registry, Options options)
@@ -71,7 +71,7 @@ class Registry::Table final : private RootSet {
   [[nodiscard]] const Registration* find(Noun core) const {
     if (core.is_atom()) return nullptr;
     for (const Registration* registration : with_battery(core.head())) {
-      if (matches(core, registration)) return registration;
+      if (registration->matches(core)) return registration;
     }
     return nullptr;
   }

@@ -19,6 +19,8 @@ namespace fief {
 // A core matches when its battery equals `battery` and: for a root, its payload equals `payload`;
 // for any other, the core at `parent_axis` matches `parent`.
 struct Registration {
+  [[nodiscard]] bool matches(Noun core) const;
+
   Noun battery;
   Noun payload;
   Noun hooks;  // list([name formula])

@@ -10,13 +10,7 @@ namespace {
 enum class Match : uint8_t { yes, no, undecided };
 
 Match match_noun(const Registration* registration, Noun core) {
-  for (;; registration = registration->parent) {
-    if (core.is_atom() || !equal(core.head(), registration->battery)) return Match::no;
-    if (registration->parent == nullptr) {
-      return equal(core.tail(), registration->payload) ? Match::yes : Match::no;
-    }
-    core = slot(core, registration->parent_axis).value_or(Noun());
-  }
+  return registration->matches(core) ? Match::yes : Match::no;
 }
 
 // Whether every core of this shape matches the registration, or none does.

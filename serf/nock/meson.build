@@ -2,7 +2,6 @@ nock_deps = [jets_dep, dependency('boost', modules: ['context'], static: true)]
 nock_sources = files(
   'builder.cpp',
   'failure.cpp',
-  'formula.cpp',
   'guards.cpp',
   'interpreter.cpp',
   'ir.cpp',
@@ -16,6 +15,7 @@ nock_sources = files(
   'runtime.cpp',
   'shape.cpp',
   'stack.cpp',
+  'survey.cpp',
   'walker.cpp',
 )
 

@@ -18,7 +18,7 @@
 
 #include "common/heap.hpp"
 #include "serf/jets/registry.hpp"
-#include "serf/nock/formula.hpp"
+#include "serf/nock/survey.hpp"
 #include "serf/nock/word_map.hpp"
 
 namespace fief {

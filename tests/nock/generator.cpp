@@ -1,7 +1,6 @@
 #include "tests/nock/generator.hpp"
 
 #include "common/mug.hpp"
-#include "serf/nock/formula.hpp"
 #include "tests/nock/reference.hpp"
 
 namespace fief::test {

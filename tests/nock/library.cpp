@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include "common/noun_text.hpp"
-#include "serf/nock/formula.hpp"
 
 namespace fief::test {
 namespace {

@@ -1,9 +1,8 @@
-// Reading a formula: its outermost operation, and what a quick look at the rest can tell.
+// A Nock formula, taken apart by one level.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "common/noun.hpp"
 
@@ -46,26 +45,26 @@ bool is_trace_tag(Noun tag);
 // The product of a formula that is a constant, seen through hints that change nothing.
 std::optional<Noun> constant_product(Noun formula);
 
-// A guess at whether `noun` is a battery rather than data. It takes constant time.
-bool looks_like_battery(Noun noun);
-
-// The axis `inner` within the part at axis `outer`; 0 if that does not fit in 63 bits.
-uint64_t peg(uint64_t outer, uint64_t inner);
-// The reverse: where `axis` is within the part at `outer`; 0 if it is not within it.
-uint64_t axis_within(uint64_t outer, uint64_t axis);
-
-// Guides inlining and the choice of registers. Nothing here has to be exact.
-struct FormulaFacts {
-  explicit FormulaFacts(Noun formula);
-
-  [[nodiscard]] bool reads_whole(uint64_t axis) const;
-  [[nodiscard]] bool edits_below(uint64_t axis) const;
-
-  size_t size = 0;  // Operations that are likely to make code.
-  bool calls_own_core = false;
-  bool has_fast_hint = false;
-  std::vector<uint64_t> reads;  // Axes of the subject.
-  std::vector<uint64_t> edits;
-};
+// Calls `visit` on each formula that `formula` holds directly, until one gives false.
+template <typename Visit>
+bool all_parts(const Formula& formula, Visit visit) {
+  using Kind = Formula::Kind;
+  switch (formula.kind) {
+    case Kind::slot:
+    case Kind::constant:
+    case Kind::crash:
+      return true;
+    case Kind::is_cell:
+    case Kind::increment:
+    case Kind::call:
+      return visit(formula.first);
+    case Kind::static_hint:
+      return visit(formula.second);
+    case Kind::choose:
+      return visit(formula.first) && visit(formula.second) && visit(formula.third);
+    default:
+      return visit(formula.first) && visit(formula.second);
+  }
+}
 
 }  // namespace fief

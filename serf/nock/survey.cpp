@@ -1,7 +1,6 @@
-#include "serf/nock/formula.hpp"
+#include "serf/nock/survey.hpp"
 
 #include <algorithm>
-#include <bit>
 
 // The recursion in this file is bounded by small budgets, not by the depth of the noun.
 
@@ -9,83 +8,7 @@ namespace fief {
 
 using Kind = Formula::Kind;
 
-Formula::Formula(Noun noun) {
-  if (noun.is_atom()) return;
-  if (noun.head().is_cell()) {
-    unpack(noun, first, second);
-    kind = Kind::cons;
-    return;
-  }
-  if (!noun.head().is_direct() || noun.head().value() > static_cast<uint64_t>(Kind::scry)) return;
-  auto found = static_cast<Kind>(noun.head().value());
-  const Noun rest = noun.tail();
-  bool is_whole = true;
-  switch (found) {
-    case Kind::slot:
-      axis = rest;
-      is_whole = axis.is_atom() && !axis.is_zero();
-      break;
-    case Kind::constant:
-    case Kind::is_cell:
-    case Kind::increment:
-      first = rest;
-      break;
-    case Kind::choose:
-      is_whole = unpack(rest, first, second, third);
-      break;
-    case Kind::call:
-      is_whole = unpack(rest, axis, first) && axis.is_atom();
-      break;
-    case Kind::edit:
-      is_whole = unpack(rest, first, second) && unpack(first, axis, first) && axis.is_atom() &&
-                 !axis.is_zero();
-      break;
-    case Kind::hint:
-      is_whole = unpack(rest, tag, second);
-      if (!unpack(tag, tag, first)) found = Kind::static_hint;
-      break;
-    default:
-      is_whole = unpack(rest, first, second);
-  }
-  if (is_whole) kind = found;
-}
-
-bool is_trace_tag(Noun tag) {
-  return tag.is("spot"_tas) || tag.is("mean"_tas) || tag.is("hunk"_tas) || tag.is("lose"_tas);
-}
-
-std::optional<Noun> constant_product(Noun formula) {
-  for (Formula part(formula);; part = Formula(part.second)) {
-    if (part.kind == Kind::constant) return part.first;
-    if (part.kind != Kind::hint || !is_trace_tag(part.tag) ||
-        Formula(part.first).kind != Kind::constant) {
-      return std::nullopt;
-    }
-  }
-}
-
 namespace {
-
-// Calls `visit` on each formula that `formula` holds directly, until one gives false.
-template <typename Visit>
-bool all_parts(const Formula& formula, Visit visit) {
-  switch (formula.kind) {
-    case Kind::slot:
-    case Kind::constant:
-    case Kind::crash:
-      return true;
-    case Kind::is_cell:
-    case Kind::increment:
-    case Kind::call:
-      return visit(formula.first);
-    case Kind::static_hint:
-      return visit(formula.second);
-    case Kind::choose:
-      return visit(formula.first) && visit(formula.second) && visit(formula.third);
-    default:
-      return visit(formula.first) && visit(formula.second);
-  }
-}
 
 struct CodeCheck {
   bool passes(Noun noun) {
@@ -112,21 +35,6 @@ bool looks_like_battery(Noun noun) {
   }
   CodeCheck check;
   return CodeCheck().passes(last) && check.passes(noun) && check.has_work;
-}
-
-uint64_t peg(uint64_t outer, uint64_t inner) {
-  if (outer == 0 || inner == 0) return 0;
-  const auto depth = std::bit_width(inner) - 1;
-  if (std::bit_width(outer) + depth > 63) return 0;
-  return outer << depth | (inner ^ uint64_t{1} << depth);
-}
-
-uint64_t axis_within(uint64_t outer, uint64_t axis) {
-  if (outer == 0 || axis < outer) return 0;
-  const auto depth = std::bit_width(axis) - std::bit_width(outer);
-  if (axis >> depth != outer) return 0;
-  const uint64_t top = uint64_t{1} << depth;
-  return top | (axis & (top - 1));
 }
 
 namespace {
