@@ -78,14 +78,23 @@ TEST_CASE_FIXTURE(Fixture, "the golden trace gives every mug, however the state 
   work_until(trace.length());
 }
 
-TEST_CASE_FIXTURE(Fixture, "the golden trace holds when every jet has to pass its probes") {
+TEST_CASE_FIXTURE(
+    Fixture, "the golden trace holds with probed jets, the interpreter and a stressed collector") {
   const auto pill = cached_input("brass-417.pill");
   if (!pill) return;
   const Trace trace(heap, source_path("tests/traces/zod-417.jam"), *pill);
   environment = {"FIEF_PROBE_JETS=1"};
   start();
   CHECK_NOTHROW(trace.boot(*serf));
-  CHECK_NOTHROW(trace.work(*serf, Trace::boot_length + 1, trace.length()));
+  event = Trace::boot_length;
+  save();
+  CHECK_NOTHROW(trace.work(*serf, event + 1, trace.length()));
+  for (const char* setting : {"FIEF_BACKEND=interpreter", "FIEF_GC_STRESS=1"}) {
+    INFO(std::string(setting));
+    environment = {setting};
+    start();
+    CHECK_NOTHROW(trace.work(*serf, event + 1, trace.length()));
+  }
 }
 
 TEST_CASE_FIXTURE(Fixture, "the ivory pill makes its known kernel") {
