@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <thread>
 #include <utility>
 
 #include "common/error.hpp"
@@ -111,11 +112,17 @@ void File::sync() const {
   if (fdatasync(descriptor_) != 0) fail("sync");
 }
 
-bool File::try_lock() const {
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) fail("lock");
-  return false;
+bool File::try_lock(std::chrono::milliseconds patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) fail("lock");
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return true;
 }
+
+File standard_input() { return File::adopt(dup(STDIN_FILENO), "standard input"); }
 
 std::string read_file(const std::filesystem::path& path) {
   return File(path, O_RDONLY).read_to_end();

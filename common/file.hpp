@@ -1,6 +1,7 @@
 // Files and descriptors. Every failure throws an Error that names the file and the cause.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -41,7 +42,8 @@ class File {
   void sync() const;
 
   // Takes an exclusive lock that lasts until the file is closed. False if another holds it.
-  [[nodiscard]] bool try_lock() const;
+  // It waits because a process that was just killed holds its locks until its memory is freed.
+  [[nodiscard]] bool try_lock(std::chrono::milliseconds patience) const;
 
  private:
   [[noreturn]] void fail(std::string_view verb) const;
@@ -49,6 +51,9 @@ class File {
   int descriptor_ = -1;
   std::string name_;
 };
+
+// A copy, since the next file opened would take the number of a closed original.
+File standard_input();
 
 std::string read_file(const std::filesystem::path& path);
 

@@ -23,6 +23,8 @@ inline constexpr uint64_t no_battery_hashing = 128;
 // will start once its directory has been emptied.
 inline constexpr int unusable_snapshot_status = 3;
 
+inline constexpr uint64_t max_loom_bits = 40;
+
 struct SerfArguments {
   std::filesystem::path directory;
   uint64_t flags = serf_flag::no_battery_hashing;

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "common/error.hpp"
+#include "common/protocol.hpp"
 #include "king/commands.hpp"
 
 namespace fief {
@@ -127,6 +128,9 @@ int run_command(int count, char** arguments) {
   if (!(options.snapshot_minutes > 0 && options.snapshot_minutes <= 1e6)) {
     throw Error("--snap-time must be over 0 and at most 1000000 minutes");
   }
+  if (options.loom_bits > max_loom_bits) {
+    throw Error(fmt::format("--loom must be at most {}", max_loom_bits));
+  }
   return run_pier(options);
 }
 
@@ -148,8 +152,11 @@ int main(int count, char** arguments) {
     open_standard_descriptors();
     return command == "send" ? send_command(count - 1, arguments + 1)
                              : run_command(count, arguments);
+  } catch (const std::filesystem::filesystem_error& error) {
+    std::fprintf(stderr, "king: cannot use %s: %s\n", error.path1().c_str(),
+                 error.code().message().c_str());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "king: %s\n", error.what());
-    return 1;
   }
+  return 1;
 }

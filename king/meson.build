@@ -28,7 +28,6 @@ king_lib = static_library(
   'drivers/terminal_input.cpp',
   'drivers/terminal_keys.cpp',
   'drivers/terminal_screen.cpp',
-  'drivers/terminal_text.cpp',
   'event_log.cpp',
   'king.cpp',
   'loop.cpp',

@@ -84,7 +84,7 @@ Pier::Pier(const fs::path& path) {
   }
 
   File lock(path / lock_file, O_RDWR | O_CREAT);
-  if (!lock.try_lock()) {
+  if (!lock.try_lock(std::chrono::milliseconds(500))) {
     const int holder = std::atoi(lock.read_to_end().c_str());
     throw Error(fmt::format("{} is locked: process {} is running it", path.string(), holder));
   }

@@ -18,6 +18,10 @@ namespace {
 Noun exchange(Heap& heap, const File& socket, Noun request) {
   std::string frame;
   append_frame(frame, heap.tuple(0, request));
+  if (frame.size() > max_control_request_bytes) {
+    throw Error(
+        fmt::format("the request is over the limit of {} MiB", max_control_request_bytes >> 20));
+  }
   socket.write(frame);
   FrameReader frames;
   const auto payload = frames.wait_for_next(socket);
@@ -32,8 +36,7 @@ Noun exchange(Heap& heap, const File& socket, Noun request) {
 int send_request(const std::string& pier, const std::string& request) {
   std::signal(SIGPIPE, SIG_IGN);
   Heap heap;
-  const Noun noun =
-      parse_noun(heap, request == "-" ? File::adopt(0, "standard input").read_to_end() : request);
+  const Noun noun = parse_noun(heap, request == "-" ? standard_input().read_to_end() : request);
   const Noun reply = exchange(heap, connect_to_control_socket(pier), noun);
   std::signal(SIGPIPE, SIG_DFL);
   fmt::print("{}\n", untyped_text(reply));

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <thread>
 #include <vector>
 
 #include "common/error.hpp"
@@ -23,13 +22,7 @@ constexpr size_t max_line_bytes = 4096;
 // The serf inherits this lock, so the next one cannot start while a killed one is still dying.
 File lock_out_other_serfs(const std::filesystem::path& directory) {
   File lock(directory, O_RDONLY | O_DIRECTORY);
-  const auto deadline = std::chrono::steady_clock::now() + 10s;
-  while (!lock.try_lock()) {
-    if (std::chrono::steady_clock::now() > deadline) {
-      throw Error("an earlier serf is still using " + directory.string());
-    }
-    std::this_thread::sleep_for(5ms);
-  }
+  if (!lock.try_lock(10s)) throw Error("an earlier serf is still using " + directory.string());
   return lock;
 }
 

@@ -43,6 +43,9 @@ File bind_control_socket(const std::filesystem::path& pier) {
 
 File connect_to_control_socket(const std::filesystem::path& pier) {
   const auto path = control_socket_path(pier);
+  if (access(path.c_str(), W_OK) != 0 && errno == EACCES) {
+    throw_system_error("cannot connect to " + path.string());
+  }
   return open_socket(path, connect,
                      fmt::format("no ship is running at {}: {}", pier.string(), path.string()));
 }

@@ -10,6 +10,8 @@
 
 namespace fief {
 
+inline constexpr size_t max_control_request_bytes = size_t{256} << 20;
+
 std::filesystem::path control_socket_path(const std::filesystem::path& pier);
 
 // Replaces any old socket, so the caller must hold the pier's lock. Only its owner may connect.

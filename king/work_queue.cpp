@@ -1,5 +1,7 @@
 #include "king/work_queue.hpp"
 
+#include <malloc.h>
+
 #include <utility>
 
 #include "common/jam.hpp"
@@ -36,6 +38,7 @@ void WorkQueue::push_save() {
   if (!requests_.empty() && requests_.back().writ.empty()) return;
   const auto on_saved = [this](std::optional<Noun> reply) {
     if (!reply) console_.notice("the serf could not save a snapshot; the log holds every event");
+    malloc_trim(0);  // Gives back what a burst of large requests or replies took.
   };
   requests_.emplace_back(heap_, "live"_tas, std::string(), on_saved, Noun());
 }

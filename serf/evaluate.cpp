@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "common/error.hpp"
@@ -11,6 +10,7 @@
 #include "common/jam.hpp"
 #include "common/newt.hpp"
 #include "common/noun_text.hpp"
+#include "common/printable.hpp"
 #include "common/tank.hpp"
 #include "serf/kernel.hpp"
 
@@ -20,17 +20,8 @@ namespace {
 // The same gate as Vere's, so that the text has the same subject and the same positions.
 constexpr std::string_view printing_gate = "|=(a=@t (sell (slap !>(+>.$) (rain /eval a))))";
 
-File standard_input() { return File::adopt(STDIN_FILENO, "standard input"); }
-
 void print(std::string_view bytes) {
   File::adopt(dup(STDOUT_FILENO), "standard output").write(bytes);
-}
-
-// Text from Hoon must not command the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](uint8_t byte) { return std::iscntrl(byte) != 0 && std::isspace(byte) == 0; }, '?');
-  return text;
 }
 
 std::string joined(const std::vector<std::string>& lines) {

@@ -20,7 +20,9 @@ KingLink* the_link = nullptr;
 
 File take_over(int descriptor, int replacement, const char* name) {
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
-  if (moved < 0 || dup2(replacement, descriptor) < 0) throw_system_error(name);
+  // A king with an event loop may have made both ends non-blocking.
+  if (moved < 0 || fcntl(moved, F_SETFL, 0) < 0 || dup2(replacement, descriptor) < 0)
+    throw_system_error(name);
   return File::adopt(moved, name);
 }
 

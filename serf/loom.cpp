@@ -7,7 +7,6 @@
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
 #include <chrono>
-#include <thread>
 
 #include "common/mug.hpp"
 #include "serf/census.hpp"
@@ -36,14 +35,11 @@ void reserve(int placement) {
   madvise(address_of(0), reserved_bytes, MADV_DONTDUMP);
 }
 
-// A serf that was just killed holds its lock until its memory has been freed.
 File lock(const std::filesystem::path& folder) {
   create_directories_durably(folder);
   File file(folder, O_RDONLY | O_DIRECTORY);
-  for (int attempt = 0; !file.try_lock(); ++attempt) {
-    if (attempt == 100) throw Error("another serf is using " + folder.string());
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
+  if (!file.try_lock(std::chrono::seconds(1)))
+    throw Error("another serf is using " + folder.string());
   return file;
 }
 

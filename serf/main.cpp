@@ -42,7 +42,9 @@ SerfArguments serf_arguments(Words words) {
   read(5, "LOOM", arguments.loom_bits);
   read(6, "ROCK", arguments.rock_event);
   read(9, "KEEP", arguments.persistent_memo_cap);
-  if (arguments.loom_bits > 40) throw Error("LOOM must be at most 40");
+  if (arguments.loom_bits > max_loom_bits) {
+    throw Error(fmt::format("LOOM must be at most {}", max_loom_bits));
+  }
   return arguments;
 }
 

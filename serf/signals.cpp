@@ -1,5 +1,8 @@
 #include "serf/signals.hpp"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include <csignal>
 
 #include "common/error.hpp"
@@ -30,6 +33,15 @@ void handle_signal(int signal, void (*handler)(int)) {
 void set_timer(int which, std::chrono::microseconds delay) {
   const itimerval timer{{}, {delay.count() / 1'000'000, delay.count() % 1'000'000}};
   ensure(setitimer(which, &timer, nullptr) == 0, "cannot set a timer");
+}
+
+// The signal also comes when only the thread that started this process ends.
+void exit_with_parent() {
+  static const pid_t parent = getppid();
+  handle_signal(SIGUSR1, [](int /*signal*/) {
+    if (getppid() != parent) _exit(EXIT_FAILURE);
+  });
+  prctl(PR_SET_PDEATHSIG, SIGUSR1);
 }
 
 Interrupts::Interrupts(Machine& machine) : machine_(machine) {

@@ -14,6 +14,8 @@ namespace fief {
 void handle_signal(int signal, void (*handler)(int));
 // Sets one of the process's interval timers to fire once; 0 stops it.
 void set_timer(int which, std::chrono::microseconds delay);
+// Has this process end when its parent does.
+void exit_with_parent();
 
 // While this exists, SIGINT, SIGTERM and time limits interrupt the machine's computations.
 class Interrupts {

@@ -1,7 +1,6 @@
 #include "serf/worker.hpp"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -268,7 +267,7 @@ class Worker {
 
 int serve(const SerfArguments& arguments) {
   // An endless computation would never see the end of its input.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  exit_with_parent();
   handle_signal(SIGINT, SIG_IGN);
   // A limit on file size is then an error, as a full disk is.
   handle_signal(SIGXFSZ, SIG_IGN);

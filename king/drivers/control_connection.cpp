@@ -2,11 +2,11 @@
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
+#include "king/socket_file.hpp"
 
 namespace fief {
 namespace {
 
-constexpr size_t max_request_bytes = size_t{256} << 20;
 constexpr size_t max_deferred_requests = 256;
 constexpr size_t max_backlog_bytes = size_t{4} << 20;
 
@@ -23,7 +23,7 @@ ControlConnection::ControlConnection(Loop& loop, Heap& heap, const Ship& ship,
                  pump();
                },
                [this](int status) { on_end(status); }, [this] { on_drained(); }}),
-      frames_(max_request_bytes) {}
+      frames_(max_control_request_bytes) {}
 
 bool ControlConnection::has_room() const {
   return is_taking_ && !ship_.is_backed_up() && deferred_ids_.size() < max_deferred_requests &&

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "king/drivers/terminal_text.hpp"
+#include "common/printable.hpp"
 
 namespace fief {
 namespace {

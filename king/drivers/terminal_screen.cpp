@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "king/drivers/terminal_text.hpp"
+#include "common/printable.hpp"
 
 namespace fief {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
@@ -109,6 +110,17 @@ TEST_CASE_FIXTURE(Load, "kill -9 of the king under load loses no acknowledged ev
   }
   CHECK(acknowledged > 1500);
   check_all();
+}
+
+TEST_CASE_FIXTURE(PierFixture, "a start waits for a king that is still dying to drop its lock") {
+  create();
+  stop();
+  File lock(pier / ".fief/lock", O_RDONLY);
+  REQUIRE(lock.try_lock({}));
+  king.emplace(Command{king_program(), {"-x", pier}});
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  lock = {};
+  CHECK(king->finish().status == 0);
 }
 
 TEST_CASE_FIXTURE(Load, "kill -9 of the serf under load is not noticed by clients") {

@@ -76,6 +76,7 @@ TEST_CASE_FIXTURE(Custom, "a pier that cannot be made gives one line, and leaves
   refuse({"--starter", "-c", pier, "-d", "--serf-bin", "/bin/false"}, "did not start");
   refuse({"--starter", "-c", pier, "--serf-bin", "/bin/echo"}, "does not speak the protocol");
   refuse({"--starter", "-c", pier, "--snap-time", "0"}, "--snap-time");
+  refuse({"--starter", "-c", pier, "--loom", "64"}, "--loom must be at most 40");
   refuse({"--nonsense", pier}, "--nonsense");
 
   check_failure(run_king(pill("[%pill %crashes [[0 0] ~] ~ ~]")), "did not boot");
@@ -118,7 +119,7 @@ TEST_CASE_FIXTURE(PierFixture, "a daemon serves `send`, at a path of any length"
   CHECK(send("[%ovum %$ /store %put %a 1.000]").output == "[%news %done]\n");
   CHECK(run({pier / ".run", {"send", pier, "-"}}, "[%peek 0 /store/a]\r\n").output ==
         "[%peek 0 %noun 1000]\n");
-  const Exit bailed = send("[%ovum %$ /store %nonsense ~]");
+  const Exit bailed = run({king_program(), {"send", pier, "-"}}, "[%ovum %$ /store %nonsense ~]");
   CHECK((bailed.status == 1 && bailed.output.starts_with("[%bail")));
   CHECK(contains(bailed.errors, "starter: expected"));
   check_failure(send("[%nonsense ~]"), "tag-unknown");

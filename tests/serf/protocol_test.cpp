@@ -1,6 +1,7 @@
 // Protocol 1, and the commands that need no pill.
 #include <algorithm>
 #include <csignal>
+#include <thread>
 
 #include "common/equal.hpp"
 #include "common/jam.hpp"
@@ -121,13 +122,38 @@ TEST_CASE_FIXTURE(Fixture, "the starter kernel stores, answers and explains its 
         "[%exit 'starter: unknown event' 0] 0]");
 }
 
+Command in_shell(const char* script, Command command) {
+  command.arguments.insert(command.arguments.begin(), {"-c", script, "sh", command.program});
+  command.program = "/bin/sh";
+  return command;
+}
+
+TEST_CASE_FIXTURE(Fixture, "the serf outlives the thread that started it, but not the process") {
+  std::thread([this] { boot(); }).join();
+  CHECK(perform("[1 0 0]") == "0");
+
+  serf.emplace(heap, in_shell(R"("$@"; true)", command()));
+  serf->send({noun(fmt::format("[%play 1 [8 [1 0] 11 [%slog 1 0 0] {}] ~]", endless_loop))});
+  REQUIRE(serf->receive().head().is("slog"_tas));
+  kill(serf->id(), SIGKILL);
+  CHECK(serf->finish().output.empty());  // It returns once the serf has closed its end.
+}
+
+TEST_CASE_FIXTURE(Fixture, "the serf waits for writs on a socket that was non-blocking") {
+  serf.emplace(heap, in_shell(R"(dd iflag=nonblock count=0; exec "$@")", command()));
+  // The reply is larger than the socket's buffer.
+  const Noun large = heap.cord(std::string(4 << 20, 'x'));
+  serf->ask(noun(fmt::format("[%play 1 [1 0 0 {}] ~]", obedient_kernel)));
+  CHECK(equal(*slot(serf->ask(heap.tuple("peek", 0, 0, 1, large)), 7), large));
+}
+
 TEST_CASE("nock prints the product, or the trace") {
   const Command nock{serf_program(), {"nock"}};
   CHECK(run(nock, "\xef\xbb\xbf[[1 [2 3] 4.000]\r\n 0 1]\r\n").output == "[1 [2 3] 4000]\n");
   const Exit crash = run(nock, "[0 11 [%spot 1 /a/b [1 2] 3 4] 11 [%mean 1 'oh\\1bno'] 0 0]");
   CHECK(crash.status == 1);
   CHECK(crash.output.empty());
-  CHECK(crash.errors == "/a/b:<[1 2].[3 4]>\noh?no\nnock: bail: %exit\n");
+  CHECK(crash.errors == "/a/b:<[1 2].[3 4]>\noh\ufffdno\nnock: bail: %exit\n");
   CHECK(run(nock, "[1 2").errors == "nock: line 1, column 1: this bracket is never closed\n");
 
   Heap heap;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "king/drivers/terminal_text.hpp"
+#include "common/printable.hpp"
 
 namespace fief::test {
 

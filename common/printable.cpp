@@ -1,4 +1,4 @@
-#include "king/drivers/terminal_text.hpp"
+#include "common/printable.hpp"
 
 #include <array>
 #include <locale>
