@@ -22,6 +22,7 @@ Emitter::Emitter(x86::Assembler& assembler, const ir::Function& function,
       arena_(arena),
       traps_suffice_(traps_suffice),
       allocator_(assembler, function, liveness, code, arena),
+      entry_(as_.newLabel()),
       start_(as_.newLabel()),
       labels_(function.label_count) {
   for (asmjit::Label& label : labels_) label = as_.newLabel();
@@ -54,6 +55,7 @@ void Emitter::emit_prologue() {
   const bool counts = code_.loop_frame != TraceFrame::none;
   has_frame_ = calls || counts || liveness_.pressure() > register_count;
   has_small_frame_ = liveness_.pressure() < 14;
+  as_.bind(entry_);
   emit_frame_change(true);
   if (counts) as_.mov(x86::qword_ptr(x86::rsp, 8 * Code::count_location), 0);
 
@@ -363,18 +365,23 @@ void Emitter::emit_call(const ir::Instruction& instruction) {
   if (is_dispatch) allocator_.load(rdx, allocator_.place_of(function_.operands_of(instruction)[0]));
   allocator_.pass(function_.arguments_of(instruction));
   allocator_.forget_registers();
+  const x86::Mem entry = x86::qword_ptr(rax, offsetof(Unit, entry));
+  const bool is_recursion = instruction.op == Op::call && instruction.unit == code_.unit;
   if (is_dispatch) {
     emit_dispatch_lookup(instruction);
-  } else {
+  } else if (!is_recursion) {
     as_.lea(rax, in_context(arena_.offset_of(instruction.unit)));
   }
-  const x86::Mem entry = x86::qword_ptr(rax, offsetof(Unit, entry));
   if (is_tail) {
     emit_frame_change(false);
     as_.jmp(entry);
     return;
   }
-  as_.call(entry);
+  if (is_recursion) {
+    as_.call(entry_);
+  } else {
+    as_.call(entry);
+  }
   emit_marker(add_site());
   take_result();
 }

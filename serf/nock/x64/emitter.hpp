@@ -74,7 +74,8 @@ class Emitter {
   bool has_small_frame_ = false;
   // Bytes of cells written above the heap register, which is moved once for several.
   int32_t allocated_ = 0;
-  asmjit::Label start_;
+  asmjit::Label entry_;
+  asmjit::Label start_;  // Of each turn of a loop.
   std::vector<asmjit::Label> labels_;
   std::vector<Site> sites_;
   std::vector<SlowPath> slow_paths_;
