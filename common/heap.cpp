@@ -50,6 +50,7 @@ Noun Heap::atom(std::span<const uint64_t> limbs) {
 }
 
 Noun Heap::increment(Noun atom) {
+  if (atom.is_direct()) return this->atom(atom.value() + 1);
   const AtomView view(atom);
   const std::span<uint64_t> sum = begin_atom(view.size() + 1);
   uint64_t carry = 1;

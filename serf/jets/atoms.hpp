@@ -95,7 +95,7 @@ class AtomBuilder {
   AtomBuilder(Heap& heap, uint64_t bits, Noun first = {})
       : heap_(heap), room_(bits <= 128 ? std::span(small_) : heap.begin_atom(limbs_for(bits))) {
     const AtomView view(first);
-    std::fill(std::ranges::copy(view.limbs(), room_.begin()).out, room_.end(), 0);
+    std::fill(std::copy_n(view.data(), view.size(), room_.begin()), room_.end(), 0);
   }
   AtomBuilder(const AtomBuilder&) = delete;
   AtomBuilder& operator=(const AtomBuilder&) = delete;
@@ -155,7 +155,7 @@ Noun combine(Heap& heap, Noun a, Noun b) {
   constexpr bool keeps_excess = operation(1, 0) != 0;
   const std::span<uint64_t> room = heap.begin_atom(common + (keeps_excess ? excess.size() : 0));
   std::transform(left.data(), left.data() + common, right.data(), room.data(), operation);
-  if (keeps_excess) std::ranges::copy(excess, room.data() + common);
+  if (keeps_excess) std::copy_n(excess.data(), excess.size(), room.data() + common);
   return heap.finish_atom(room);
 }
 

@@ -9,17 +9,6 @@
 namespace fief {
 namespace {
 
-Noun increment(Heap& heap, Noun atom) {
-  if (atom.is_direct()) return heap.atom(atom.value() + 1);
-  const AtomView view(atom);
-  const std::span<uint64_t> room = heap.begin_atom(view.size() + 1);
-  *std::ranges::copy(view.limbs(), room.begin()).out = 0;
-  for (uint64_t& limb : room) {
-    if (++limb != 0) break;
-  }
-  return heap.finish_atom(room);
-}
-
 class Interpreter {
  public:
   Interpreter(Heap& heap, uint64_t max_steps, const JetFinder& find_jet)
@@ -119,7 +108,7 @@ class Interpreter {
       case Operation::is_cell:
         return give(Noun::loobean(product_.is_cell()));
       case Operation::increment:
-        return product_.is_atom() ? give(increment(heap_, product_)) : State::crashed;
+        return product_.is_atom() ? give(heap_.increment(product_)) : State::crashed;
       case Operation::branch:
         if (frame.rest.is_atom() || !product_.is_direct() || product_.value() > 1) {
           return State::crashed;
