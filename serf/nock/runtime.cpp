@@ -78,7 +78,7 @@ Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
       linker_(heap, registry, arena_, *engine_, options_),
       failure_(heap),
       guards_([this] { arena_.context().heap_limit = 0; }),
-      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 3 * 2),
+      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2),
       memos_(transient_memos_.emplace_back(std::make_unique<MemoCache>(options_.transient_memo_cap))
                  .get()),
       kept_memos_(options_.persistent_memo_cap),
@@ -190,7 +190,7 @@ Noun Runtime::poll(const Noun* frame) {
   if (heap_.bytes_used() > max_heap_bytes_) {
     heap_.collect(Depth::old);
     // Without room to spare, the ship would do little but collect.
-    if (heap_.bytes_used() > max_heap_bytes_ / 4 * 3) return failure_.bail("meme"_tas);
+    if (heap_.bytes_used() > max_heap_bytes_ / 5 * 4) return failure_.bail("meme"_tas);
   }
   arm_poll();
   return {};
