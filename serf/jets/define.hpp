@@ -89,6 +89,7 @@ void add_hashes(JetList& jets);
 void add_digests(JetList& jets);
 void add_chacha(JetList& jets);
 void add_aes(JetList& jets);
+void add_argon2(JetList& jets);
 void add_secp256k1(JetList& jets);
 void add_diff(JetList& jets);
 void add_ed25519(JetList& jets);

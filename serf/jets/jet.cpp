@@ -19,6 +19,7 @@ const std::vector<Jet>& all_jets() {
     jets::add_digests(list);
     jets::add_chacha(list);
     jets::add_aes(list);
+    jets::add_argon2(list);
     jets::add_secp256k1(list);
     jets::add_diff(list);
     jets::add_ed25519(list);

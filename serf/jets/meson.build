@@ -10,6 +10,7 @@ jets_deps = [
 jets_lib = static_library(
   'jets',
   'aes.cpp',
+  'argon2.cpp',
   'arithmetic.cpp',
   'atoms.cpp',
   'binder.cpp',

@@ -47,6 +47,7 @@ std::string source_for(std::string_view label) {
   // These do not follow from their labels.
   static const std::pair<std::string_view, const char*> by_ending[] = {
       {"secp256k1/sign", "ecdsa-raw-sign:secp256k1:secp:crypto"},
+      {"argon/argon2", "(argon2-urbit:argon2:crypto 32)"},
       {"blake3/hash", "blake3:blake:crypto"},
       {"blake3-impl/compress", "compress:blake3:blake:crypto"},
       {"chacha/crypt", "chacha:crypto"},
