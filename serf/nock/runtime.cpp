@@ -108,7 +108,6 @@ NockResult Runtime::compute(const std::function<Noun()>& work) {
     product = work();
   });
   guards_.leave_level({});
-  mink_count_ = 0;
   machine_stack_.shrink();
   engine_->stack().shrink();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
@@ -139,9 +138,7 @@ Noun Runtime::slam(Noun gate, Noun sample) {
 Noun Runtime::mink(Noun subject, Noun formula, Noun scry_gate) {
   // From hoon 136 on, a gate of 0 means that nothing can be scried.
   const Level level(*this, scry_gate.is_zero() ? Noun() : heap_.cell(scry_gate, scry_gates_));
-  ++mink_count_;
   const Noun product = nock(subject, formula);
-  --mink_count_;
   return product.is(failed) ? failure_.catch_as_tone() : heap_.tuple(0, product);
 }
 

@@ -30,7 +30,7 @@ class Runtime final : private RootSet {
   // Gives a product or `failed`. For a service that runs Nock.
   Noun nock(Noun subject, Noun formula);
   // A back end calls this when it is given `failed`, before it leaves its run.
-  void unwind() { failure_.unwind(*engine_, mink_count_ > 0); }
+  void unwind() { failure_.unwind(*engine_, level_ > 0); }
 
  private:
   friend class Machine;
@@ -70,9 +70,8 @@ class Runtime final : private RootSet {
   size_t max_heap_bytes_;
   size_t heap_bytes_at_sweep_ = 0;
 
-  Noun scry_gates_;  // Innermost first.
-  size_t mink_count_ = 0;
-  size_t level_ = 0;
+  Noun scry_gates_;                                          // Innermost first.
+  size_t level_ = 0;                                         // Above 0 only under a +mink.
   std::vector<std::unique_ptr<MemoCache>> transient_memos_;  // One for each level.
   MemoCache* memos_;                                         // This level's.
   MemoCache kept_memos_;
