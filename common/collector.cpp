@@ -115,7 +115,7 @@ class Compactor final : public Collector {
     const uint64_t moves = -uint64_t{is_from(boundary_, place)};
     const size_t word = word_of(place) & moves;
     const Block& block = blocks_[word / 64];
-    const uint64_t before = block.live & ((uint64_t{1} << (word % 64)) - 1);
+    const uint64_t before = low_bits(block.live, word % 64);
     const uint64_t address = block.destination + word_bytes * std::popcount(before);
     place = Noun::from_word(place.word() ^ ((place.word() ^ address) & moves & ~Noun::big_tag));
   }

@@ -124,6 +124,13 @@ bool File::try_lock(std::chrono::milliseconds patience) const {
 
 File standard_input() { return File::adopt(dup(STDIN_FILENO), "standard input"); }
 
+std::filesystem::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache != '\0') return std::filesystem::path(cache) / "fief";
+  const char* home = std::getenv("HOME");
+  return std::string(home != nullptr ? home : "") + "/.cache/fief";
+}
+
 std::string read_file(const std::filesystem::path& path) {
   return File(path, O_RDONLY).read_to_end();
 }

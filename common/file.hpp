@@ -55,6 +55,9 @@ class File {
 // A copy, since the next file opened would take the number of a closed original.
 File standard_input();
 
+// Where outside inputs, such as pills, are looked for. It need not exist.
+std::filesystem::path cache_folder();
+
 std::string read_file(const std::filesystem::path& path);
 
 // Makes the names in a directory durable.

@@ -17,10 +17,6 @@ namespace {
 // The most bits that one unaligned word holds, wherever in a byte they start.
 constexpr uint64_t word_bits = 56;
 
-constexpr uint64_t low_bits(uint64_t value, uint64_t count) {
-  return value & ((uint64_t{1} << count) - 1);
-}
-
 struct Tag {
   uint64_t bits;
   uint64_t count;

@@ -90,6 +90,11 @@ consteval Noun operator""_tas(const char* text, size_t size) {
   return Noun::direct(value);
 }
 
+// Requires count < 64.
+constexpr uint64_t low_bits(uint64_t word, uint64_t count) {
+  return word & ((uint64_t{1} << count) - 1);
+}
+
 // The limbs and bytes of an atom of either form, without leading zeros; 0 has none.
 // What it returns may point into the view, so the view must outlive it.
 class AtomView {

@@ -58,15 +58,6 @@ std::string clean_source(std::string_view text) {
   return source;
 }
 
-std::filesystem::path cached_ivory() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const std::filesystem::path folder = cache != nullptr && *cache != '\0'
-                                           ? cache
-                                           : std::string(home != nullptr ? home : "") + "/.cache";
-  return folder / "fief" / "ivory-140.pill";
-}
-
 void print_jam(Noun value, const EvalOptions& options) {
   std::string out;
   if (options.newt) {
@@ -103,7 +94,8 @@ void print_frame(const EvalOptions& options) {
 
 // `why` says what the pill is needed for, in case there is none.
 int evaluate_hoon(const std::string& source, const EvalOptions& options, std::string_view why) {
-  const std::filesystem::path ivory = options.ivory.empty() ? cached_ivory() : options.ivory;
+  const std::filesystem::path ivory =
+      options.ivory.empty() ? cache_folder() / "ivory-140.pill" : options.ivory;
   if (options.ivory.empty() && !std::filesystem::exists(ivory)) {
     throw Error(fmt::format("{} needs an ivory pill: name one with -J, or put it at {}", why,
                             ivory.string()));

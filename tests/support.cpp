@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "common/error.hpp"
+#include "common/file.hpp"
 
 namespace fief::test {
 namespace {
@@ -30,9 +31,7 @@ std::filesystem::path build_path(std::string_view relative) {
 }
 
 std::optional<std::filesystem::path> cached_input(std::string_view name) {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const bool is_set = cache != nullptr && *cache != '\0';
-  auto path = (is_set ? cache : from_environment("HOME") / ".cache") / "fief" / name;
+  auto path = cache_folder() / name;
   if (std::filesystem::exists(path)) return path;
   fmt::print("SKIPPED: {} (needs {})\n", doctest::getContextOptions()->currentTest->m_name, name);
   return std::nullopt;

@@ -26,11 +26,6 @@ inline uint64_t bit_count(Noun atom) {
 inline uint64_t byte_count(Noun atom) { return (bit_count(atom) + 7) / 8; }
 inline size_t limbs_for(uint64_t bits) { return (bits + 63) / 64; }
 
-// Requires count < 64.
-inline uint64_t low_bits(uint64_t word, uint64_t count) {
-  return word & ((uint64_t{1} << count) - 1);
-}
-
 // The 64 bits from bit `from` up.
 inline uint64_t word_at(Limbs limbs, uint64_t from) {
   const uint64_t index = from / 64;

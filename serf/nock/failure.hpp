@@ -25,6 +25,8 @@ class Failure {
   Noun bail(Noun mote, Noun first_tag, Noun first_clue);
   Noun crash() { return bail("exit"_tas); }
   Noun block(Noun path);
+  // The noun if there is one, and otherwise a crash.
+  Noun or_crash(std::optional<Noun> noun) { return noun ? *noun : crash(); }
 
   // Adds a frame outside those so far.
   void add_frame(Noun tag, Noun clue);

@@ -239,9 +239,6 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
 }
 
 Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
-  const auto or_crash = [this](std::optional<Noun> noun) {
-    return noun ? *noun : failure_.crash();
-  };
   const MemoCache::Key all(arguments, site.argument_count);
   switch (site.service) {
     case Service::poll:
@@ -250,9 +247,9 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       return arguments[0].is_atom() ? with_poll(heap_.increment(arguments[0]), frame)
                                     : failure_.crash();
     case Service::slot:
-      return or_crash(slot(arguments[0], arguments[1]));
+      return failure_.or_crash(slot(arguments[0], arguments[1]));
     case Service::edit:
-      return or_crash(heap_.edit(arguments[0], arguments[1], arguments[2]));
+      return failure_.or_crash(heap_.edit(arguments[0], arguments[1], arguments[2]));
     case Service::bound_jet: {
       const Noun core = arguments[0];
       const Registration* registration = registry_.find(core);

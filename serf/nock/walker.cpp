@@ -19,8 +19,6 @@ Noun Walker::walk(Noun subject, Noun formula) {
 
 Noun Walker::to_compile(Noun formula) { return runtime_.linker().shapes().formula(formula)->noun; }
 
-Noun Walker::or_crash(std::optional<Noun> noun) { return noun ? *noun : failure_.crash(); }
-
 Noun Walker::product(Noun subject, Noun formula) {
   --depth_left_;
   const Rest rest = reduce(subject, formula);
@@ -35,7 +33,7 @@ Walker::Rest Walker::reduce(Noun first_subject, Noun first_formula) {
   for (;;) {
     const Formula step(*formula);
     if (step.kind == Kind::crash) return {failure_.crash(), missing};
-    if (step.kind == Kind::slot) return {or_crash(slot(*subject, step.axis)), missing};
+    if (step.kind == Kind::slot) return {failure_.or_crash(slot(*subject, step.axis)), missing};
     if (step.kind == Kind::constant) return {step.first, missing};
     if (--steps_left_ < 0 || depth_left_ < 0 || step.kind == Kind::static_hint ||
         step.kind == Kind::scry || (step.kind == Kind::hint && !is_trace_tag(step.tag))) {
@@ -82,7 +80,7 @@ Walker::Rest Walker::finish(const Root& subject, const Root& formula, Noun first
     case Kind::equal:
       return {Noun::loobean(equal(*kept, second)), missing};
     case Kind::edit:
-      return {or_crash(heap_.edit(*kept, Formula(*formula).axis, second)), missing};
+      return {failure_.or_crash(heap_.edit(*kept, Formula(*formula).axis, second)), missing};
     case Kind::hint:
       return {second, missing};
     default:

@@ -27,7 +27,6 @@ class Walker {
   Rest reduce(Noun subject, Noun formula);
   Rest finish(const Root& subject, const Root& formula, Noun first);
   Noun product(Noun subject, Noun formula);
-  Noun or_crash(std::optional<Noun> noun);
   // The same formula, made known to the linker so that it will be compiled.
   Noun to_compile(Noun formula);
 
