@@ -1,8 +1,4 @@
-# The king looks for the serf beside itself, so both are built here.
-king_exe = executable(
-  'king',
-  '../king/main.cpp',
-  dependencies: [king_dep, dependency('CLI11')],
-  install: true,
-)
-serf_exe = executable('serf', '../serf/main.cpp', dependencies: [serf_dep, dependency('CLI11')], install: true)
+# The king looks for the serf beside itself, so both are built here. Nothing refers to a command,
+# so the libraries are linked whole.
+king_exe = executable('king', '../king/main.cpp', link_whole: king_lib, dependencies: king_dep, install: true)
+serf_exe = executable('serf', '../serf/main.cpp', link_whole: serf_lib, dependencies: serf_dep, install: true)

@@ -21,8 +21,17 @@ common_lib = static_library(
   dependencies: common_deps,
 )
 
+# Parsing a command line takes no time, but optimizing CLI11 takes a lot.
+command_lib = static_library(
+  'command',
+  'command.cpp',
+  include_directories: root_include,
+  dependencies: [common_deps, dependency('CLI11')],
+  override_options: ['optimization=1'],
+)
+
 common_dep = declare_dependency(
-  link_with: common_lib,
+  link_with: [common_lib, command_lib],
   include_directories: root_include,
   dependencies: common_deps,
 )

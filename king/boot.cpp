@@ -9,6 +9,8 @@
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/mug.hpp"
+#include "king/http/download.hpp"
+#include "king/starter_pill.hpp"
 
 namespace fief {
 namespace {
@@ -37,11 +39,22 @@ Pill read_pill(Heap& heap, std::string_view bytes, const std::string& name) {
   throw Error(name + " is not a pill: its noun is not [%pill name boot kernel user]");
 }
 
+Pill read_pill(Heap& heap, const BootOptions& options) {
+  if (!options.has_pill()) return read_pill(heap, starter_pill(), "the starter pill");
+  if (options.pill_file.empty())
+    return read_pill(heap, download(options.pill_url), options.pill_url);
+  return read_pill(heap, read_file(options.pill_file), options.pill_file);
+}
+
 }  // namespace
 
-Batch boot_sequence(Heap& heap, std::string_view pill, const std::string& pill_name, Noun ship,
-                    bool is_verbose) {
-  const Pill parts = read_pill(heap, pill, pill_name);
+void BootOptions::declare(Arguments& arguments) {
+  arguments.option("-B,--bootstrap", "FILE", &pill_file, "Boot this brass or solid pill");
+  arguments.option("-u,--bootstrap-url", "URL", &pill_url, "Download the pill to boot");
+}
+
+Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose) {
+  const Pill parts = read_pill(heap, options);
   std::vector<Noun> ova{version_ovum(heap), arvo_ovum(heap, heap.tuple("whom"_tas, ship)),
                         entropy_ovum(heap), verbosity_ovum(heap, is_verbose)};
   ova.insert(ova.end(), parts.kernel.begin(), parts.kernel.end());

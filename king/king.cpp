@@ -31,10 +31,10 @@ King::King(Loop& loop, Heap& heap, Console& console, const std::filesystem::path
            std::vector<Driver*> drivers, KingOptions options)
     : loop_(loop),
       heap_(heap),
-      console_(console),
       drivers_(std::move(drivers)),
+      console_(console, drivers_),
       options_(std::move(options)),
-      queue_(loop, heap, console, log_directory, options_.serf),
+      queue_(loop, heap, console_, log_directory, options_.serf),
       snapshot_timer_(loop, [this] { queue_.push_save(); }),
       linger_timer_(loop, [this] { loop_.stop(); }) {}
 
@@ -77,6 +77,7 @@ void King::start_drivers(std::optional<Noun> version_goofs) {
 void King::go_live() {
   phase_ = Phase::live;
   console_.notice(fmt::format("pier ({}): live", last_event()));
+  for (Driver* driver : drivers_) driver->go_live();
   options_.on_live();
   if (queue_.has_replayed()) queue_.push_save();
   snapshot_timer_.start(options_.snapshot_interval, options_.snapshot_interval);
@@ -84,10 +85,11 @@ void King::go_live() {
 }
 
 void King::shut_down(int status) {
-  if (std::exchange(phase_, Phase::stopping) == Phase::stopping) return;
+  if (std::exchange(is_stopping_drivers_, true)) return;
   status_ = status;
   snapshot_timer_.stop();
   for (Driver* driver : drivers_) driver->stop();
+  phase_ = Phase::stopping;
   queue_.push_save();
   queue_.close();
 }
@@ -149,20 +151,27 @@ void King::apply(Noun effect) {
 }
 
 void King::peek(Noun query, OnAnswer on_answer) {
+  push_peek(heap_.tuple(0, heap_.tuple(0, 0), query), true, std::move(on_answer));
+}
+
+void King::peek_as(Noun gang, std::chrono::milliseconds limit, Noun query, OnAnswer on_answer) {
+  push_peek(heap_.tuple(limit.count(), gang, query), options_.is_verbose, std::move(on_answer));
+}
+
+void King::push_peek(Noun body, bool shows_crash, OnAnswer on_answer) {
   if (phase_ == Phase::stopping) return;
-  const Noun own_gang = heap_.tuple(0, 0);
-  queue_.push(heap_.tuple("peek"_tas, 0, own_gang, query),
-              [this, on_answer = std::move(on_answer)](std::optional<Noun> reply) {
+  queue_.push(heap_.cell("peek"_tas, body),
+              [this, shows_crash, on_answer = std::move(on_answer)](std::optional<Noun> reply) {
                 if (reply && reply->is_atom()) report_bad_plea();
                 if (reply && reply->head().is("done"_tas)) return on_answer(reply->tail());
-                console_.trace("peek", reply ? reply->tail() : serf_death_goof());
+                if (shows_crash) console_.trace("peek", reply ? reply->tail() : serf_death_goof());
                 on_answer(Noun());
               });
 }
 
-void King::quiz(Noun topic, OnAnswer on_answer) {
+void King::quiz(Noun topic, Noun argument, OnAnswer on_answer) {
   if (phase_ == Phase::stopping) return;
-  queue_.push(heap_.tuple("quiz"_tas, topic, 0),
+  queue_.push(heap_.tuple("quiz"_tas, topic, argument),
               [on_answer = std::move(on_answer)](std::optional<Noun> reply) {
                 on_answer(reply && reply->is_cell() ? reply->tail() : Noun());
               });

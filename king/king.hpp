@@ -7,6 +7,7 @@
 
 #include "common/aura.hpp"
 #include "king/drivers/driver.hpp"
+#include "king/relay.hpp"
 #include "king/work_queue.hpp"
 
 namespace fief {
@@ -34,12 +35,15 @@ class King final : public Ship {
 
   void plan(Noun ovum, OnOutcome on_outcome) override;
   void peek(Noun query, OnAnswer on_answer) override;
-  void quiz(Noun topic, OnAnswer on_answer) override;
+  void peek_as(Noun gang, std::chrono::milliseconds limit, Noun query, OnAnswer on_answer) override;
+  void quiz(Noun topic, Noun argument, OnAnswer on_answer) override;
   void compact(Noun way) override;
   void shut_down(int status) override;
   [[nodiscard]] bool is_backed_up() const override { return queue_.is_full(); }
+  [[nodiscard]] bool is_idle() const override { return queue_.size() == 0; }
   [[nodiscard]] bool is_live() const override { return phase_ == Phase::live; }
   [[nodiscard]] uint64_t last_event() const override { return queue_.durable_event(); }
+  [[nodiscard]] ShipStatus status() const override { return {}; }
 
  private:
   enum class Phase { booting, starting, live, stopping };
@@ -47,6 +51,7 @@ class King final : public Ship {
   void between_turns();
   void start_drivers(std::optional<Noun> version_goofs);
   void go_live();
+  void push_peek(Noun body, bool shows_crash, OnAnswer on_answer);
   Date next_date();
   void finish_event(std::optional<Noun> reply, const OnOutcome& on_outcome);
   void apply(Noun effect);
@@ -54,8 +59,8 @@ class King final : public Ship {
 
   Loop& loop_;
   Heap& heap_;
-  Console& console_;
   std::vector<Driver*> drivers_;
+  Relay console_;
   KingOptions options_;
   WorkQueue queue_;
   Timer snapshot_timer_;
@@ -64,6 +69,7 @@ class King final : public Ship {
   uint64_t start_up_request_count_ = 0;
   Date last_date_ = 0;
   bool was_backed_up_ = false;
+  bool is_stopping_drivers_ = false;
   bool is_lingering_ = false;
   int status_ = 0;
 };

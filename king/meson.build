@@ -15,9 +15,9 @@ starter_lib = static_library(
   include_directories: root_include,
 )
 
-king_lib = static_library(
-  'king',
+king_sources = files(
   'boot.cpp',
+  'client.cpp',
   'committer.cpp',
   'daemon.cpp',
   'drivers/alarm.cpp',
@@ -29,17 +29,28 @@ king_lib = static_library(
   'drivers/terminal_keys.cpp',
   'drivers/terminal_screen.cpp',
   'event_log.cpp',
+  'jets_command.cpp',
   'king.cpp',
   'loop.cpp',
   'pier.cpp',
   'run.cpp',
+  'run_options.cpp',
   'segment.cpp',
   'send.cpp',
   'serf_link.cpp',
   'serf_process.cpp',
   'socket_file.cpp',
   'work_queue.cpp',
-  dependencies: king_deps,
 )
 
+# Each adds to king_sources and king_deps.
+subdir('ames')
+subdir('clay')
+subdir('http')
+subdir('lick')
+subdir('tools')
+subdir('upkeep')
+subdir('vere')
+
+king_lib = static_library('king', king_sources, dependencies: king_deps)
 king_dep = declare_dependency(link_with: [king_lib, starter_lib], dependencies: king_deps)

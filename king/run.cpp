@@ -7,15 +7,18 @@
 #include "common/error.hpp"
 #include "common/mug.hpp"
 #include "king/boot.hpp"
-#include "king/commands.hpp"
+#include "king/clay/clay.hpp"
 #include "king/daemon.hpp"
 #include "king/drivers/alarm.hpp"
 #include "king/drivers/control.hpp"
 #include "king/drivers/system.hpp"
 #include "king/drivers/terminal.hpp"
+#include "king/http/client.hpp"
+#include "king/http/dojo.hpp"
 #include "king/king.hpp"
+#include "king/lick/lick.hpp"
 #include "king/pier.hpp"
-#include "king/starter_pill.hpp"
+#include "king/run_options.hpp"
 
 namespace fief {
 namespace {
@@ -24,9 +27,6 @@ namespace fs = std::filesystem;
 
 // The king's nouns are short-lived, so a nursery that stays in the processor's cache is enough.
 constexpr size_t nursery_bytes = size_t{256} << 10;
-
-fs::path own_king() { return fs::read_symlink("/proc/self/exe"); }
-fs::path own_serf() { return own_king().replace_filename("serf"); }
 
 Noun ship_named(Heap& heap, const std::string& name) {
   const auto ship = parse_ship(heap, name);
@@ -38,9 +38,7 @@ Pier create_pier(const RunOptions& options) {
   Heap heap;  // Of its own, so that the pill's memory goes back to the system.
   const Noun ship = ship_named(heap, options.fake_ship);
   const std::string name = format_ship(ship);
-  const std::string file = options.pill.empty() ? "" : read_file(options.pill);
-  Batch events = boot_sequence(heap, options.pill.empty() ? starter_pill() : file, options.pill,
-                               ship, options.is_verbose);
+  Batch events = boot_sequence(heap, options.boot, ship, options.is_verbose);
   return Pier::create(options.pier.empty() ? name.substr(1) : options.pier, name, events);
 }
 
@@ -57,15 +55,6 @@ SerfOptions serf_options(const RunOptions& options, const Pier& pier) {
   if (options.is_verbose) serf.arguments.flags |= serf_flag::verbose;
   if (options.is_quiet) serf.arguments.flags |= serf_flag::quiet;
   return serf;
-}
-
-}  // namespace
-
-void hand_over_to_serf(char** arguments) {
-  std::string serf = own_serf();
-  arguments[0] = serf.data();
-  execv(serf.c_str(), arguments);
-  throw_system_error("cannot start " + serf);
 }
 
 int run_pier(const RunOptions& options) {
@@ -92,12 +81,25 @@ int run_pier(const RunOptions& options) {
     Heap heap({.nursery_bytes = nursery_bytes});
     const bool is_interactive = !options.has_no_tty && !options.is_daemon && has_terminal();
     const auto terminal = make_terminal(loop, heap, {is_interactive, pier.path() / ".urb" / "put"});
-    const auto system = make_system_driver(heap, *terminal, options.is_verbose);
-    const auto alarm = make_alarm_driver(loop, heap, *terminal);
-    const auto control =
-        make_control_driver(loop, heap, pier.path(), ship_named(heap, pier.ship_name()));
-    std::vector<Driver*> drivers{system.get(), terminal.get(), alarm.get()};
-    if (!options.has_no_socket) drivers.push_back(control.get());
+    const Root ship(heap, ship_named(heap, pier.ship_name()));
+    const Surroundings around{loop, heap, *terminal, pier.path(), ship, true, options.is_verbose};
+    std::vector<std::unique_ptr<Driver>> owned;
+    std::vector<Driver*> drivers;
+    const auto add = [&](std::unique_ptr<Driver> driver) {
+      if (driver) drivers.push_back(owned.emplace_back(std::move(driver)).get());
+    };
+    add(make_system_driver(heap, *terminal, options.is_verbose));
+    drivers.push_back(terminal.get());
+    add(make_alarm_driver(loop, heap, *terminal));
+    add(make_clay_driver(around));
+    add(make_ames_driver(around, options.ames));
+    add(make_dojo_driver(around));
+    add(make_http_server_driver(around, options.http));
+    add(make_http_client_driver(around));
+    add(make_lick_driver(around));
+    add(make_metrics_driver(around, options.metrics));
+    add(make_trace_driver(around, options.trace));
+    if (!options.has_no_socket) add(make_control_driver(around, drivers));
 
     const std::chrono::duration<double, std::ratio<60>> interval(options.snapshot_minutes);
     King king(loop, heap, *terminal, pier.log_directory(), drivers,
@@ -118,4 +120,13 @@ int run_pier(const RunOptions& options) {
   }
 }
 
+const Command run{"", "Fief runs Urbit ships, and other Nock kernels of Arvo's shape.",
+                  [](Arguments& arguments) {
+                    const RunOptions options(arguments);
+                    if (!options.wants_version) return run_pier(options);
+                    fmt::print("fief {}\n", FIEF_VERSION);
+                    return 0;
+                  }};
+
+}  // namespace
 }  // namespace fief

@@ -37,6 +37,10 @@ void kill_at_hang_up(const File& pipe, pid_t group) {
 
 }  // namespace
 
+std::filesystem::path own_king() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::filesystem::path own_serf() { return own_king().replace_filename("serf"); }
+
 std::string SerfExit::describe() const {
   return signal != 0 ? fmt::format("was killed ({})", strsignal(signal))
                      : fmt::format("exited with status {}", status);

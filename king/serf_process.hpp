@@ -17,6 +17,10 @@
 
 namespace fief {
 
+// This program, and the serf beside it.
+std::filesystem::path own_king();
+std::filesystem::path own_serf();
+
 struct SerfExit {
   int64_t status;
   int signal;  // 0 unless one ended the process.

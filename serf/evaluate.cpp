@@ -1,10 +1,10 @@
-#include "serf/evaluate.hpp"
-
+// `king nock` and `king eval`, which compute one value with no pier.
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <utility>
 
+#include "common/command.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/jam.hpp"
@@ -16,6 +16,14 @@
 
 namespace fief {
 namespace {
+
+struct EvalOptions {
+  std::string ivory;  // If empty, the pill in the cache folder.
+  bool jam = false;
+  bool cue = false;
+  bool newt = false;
+  bool print_goof = false;
+};
 
 // The same gate as Vere's, so that the text has the same subject and the same positions.
 constexpr std::string_view printing_gate = "|=(a=@t (sell (slap !>(+>.$) (rain /eval a))))";
@@ -94,8 +102,8 @@ void print_frame(const EvalOptions& options) {
 
 // `why` says what the pill is needed for, in case there is none.
 int evaluate_hoon(const std::string& source, const EvalOptions& options, std::string_view why) {
-  const std::filesystem::path ivory =
-      options.ivory.empty() ? cache_folder() / "ivory-140.pill" : options.ivory;
+  const std::filesystem::path ivory = options.ivory.empty() ? cache_folder() / "ivory-140.pill"
+                                                            : std::filesystem::path(options.ivory);
   if (options.ivory.empty() && !std::filesystem::exists(ivory)) {
     throw Error(fmt::format("{} needs an ivory pill: name one with -J, or put it at {}", why,
                             ivory.string()));
@@ -127,9 +135,12 @@ int evaluate_hoon(const std::string& source, const EvalOptions& options, std::st
   return EXIT_SUCCESS;
 }
 
-}  // namespace
+int run_nock(Arguments& arguments) {
+  std::string jam_file;
+  arguments.option("--jam", "FILE", &jam_file, "Read the noun from a jammed file");
+  arguments.footer("Exits 1 if it crashes. Example: echo '[42 4 0 1]' | king nock");
+  arguments.parse();
 
-int run_nock(const std::filesystem::path& jam_file) {
   Engine engine({.on_slog = print_slog});
   const Noun input = jam_file.empty() ? parse_noun(engine.heap, standard_input().read_to_end())
                                       : cue_file(engine.heap, jam_file);
@@ -143,7 +154,20 @@ int run_nock(const std::filesystem::path& jam_file) {
   return EXIT_SUCCESS;
 }
 
-int run_eval(const EvalOptions& options) {
+int run_eval(Arguments& arguments) {
+  EvalOptions options;
+  arguments.option("-J,--ivory-pill", "IVORY", &options.ivory,
+                   "The pill with the Hoon compiler (default: ~/.cache/fief/ivory-140.pill)");
+  arguments.flag("-j,--jam", options.jam, "Print the value's jam; a literal needs no pill");
+  arguments.flag("-n,--newt", options.newt, "The jam is in a newt frame");
+  arguments.flag("-c,--cue", options.cue, "Read one frame and print its noun; needs no pill");
+  arguments.flag("-k", options.print_goof, "With -c, print a failed thread's trace");
+  arguments.ignore({}, {"--loom"}, "Memory grows as needed");
+  arguments.footer("Exits 1 if it crashes. Example: echo '(add 2 2)' | king eval");
+  arguments.parse();
+  if (options.cue && !options.newt) throw Error("--cue requires --newt");
+  if (options.cue && options.jam) throw Error("--cue excludes --jam");
+
   if (options.cue) {
     print_frame(options);
     return EXIT_SUCCESS;
@@ -163,4 +187,10 @@ int run_eval(const EvalOptions& options) {
   return EXIT_SUCCESS;
 }
 
+const Command nock{
+    "nock", "Read [subject formula] on standard input, run it, and print the product in decimal",
+    run_nock};
+const Command eval{"eval", "Read Hoon on standard input, run it, and print its value", run_eval};
+
+}  // namespace
 }  // namespace fief

@@ -3,8 +3,7 @@ subdir('nock')
 
 serf_deps = [common_dep, jets_dep, nock_dep, dependency('boost')]
 
-serf_lib = static_library(
-  'serf',
+serf_sources = files(
   'census.cpp',
   'engine.cpp',
   'evaluate.cpp',
@@ -16,7 +15,11 @@ serf_lib = static_library(
   'signals.cpp',
   'state.cpp',
   'worker.cpp',
-  dependencies: serf_deps,
 )
 
+# Each adds to serf_sources and serf_deps.
+subdir('pill')
+subdir('profile')
+
+serf_lib = static_library('serf', serf_sources, dependencies: serf_deps)
 serf_dep = declare_dependency(link_with: serf_lib, dependencies: serf_deps)

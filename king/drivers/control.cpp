@@ -37,8 +37,12 @@ uint32_t parse_number(Noun knot) {
 
 class ControlDriver final : public Driver {
  public:
-  ControlDriver(Loop& loop, Heap& heap, std::filesystem::path pier, Noun ship_name)
-      : loop_(loop), heap_(heap), pier_(std::move(pier)), ship_name_(heap, ship_name) {}
+  ControlDriver(const Surroundings& around, std::vector<Driver*> others)
+      : loop_(around.loop),
+        heap_(around.heap),
+        pier_(around.pier),
+        ship_name_(around.ship),
+        others_(std::move(others)) {}
 
   ~ControlDriver() override { stop_listening(); }
 
@@ -143,9 +147,20 @@ class ControlDriver final : public Driver {
       if (!way.is("pack"_tas) && !way.is("meld"_tas)) return from.refuse({-7, "urth-bad"});
       ship_->compact(way);
       from.reply(id, Noun::loobean(true));
-    } else {
+    } else if (tag.is("quiz"_tas) && body.is_cell()) {
+      ship_->quiz(body.head(), body.tail(), [this, pending = defer()](Noun answer) {
+        settle(pending, heap_.cell("quiz"_tas, answer));
+      });
+    } else if (const Pending pending = defer();
+               !offer(tag, body, [this, pending](Noun reply) { settle(pending, reply); })) {
+      from.withdraw(pending.ticket);
       from.refuse({-3, "tag-unknown"});
     }
+  }
+
+  bool offer(Noun tag, Noun body, const Ship::OnAnswer& reply) {
+    return std::ranges::any_of(others_,
+                               [&](Driver* driver) { return driver->serve(tag, body, reply); });
   }
 
   void settle(Pending pending, Noun body) {
@@ -171,12 +186,13 @@ class ControlDriver final : public Driver {
     const Noun name = path.is_cell() && path.tail().is_zero() ? path.head() : Noun();
     if (name.is("mass"_tas) || name.is("quic"_tas)) {
       const Noun topic = name.is("mass"_tas) ? "quac"_tas : name;
-      return ship_->quiz(topic, [this, pending, topic](Noun report) {
+      return ship_->quiz(topic, {}, [this, pending, topic](Noun report) {
         settle(pending, heap_.tuple("peel", topic, report));
       });
     }
-    const auto value = runtime_fact(name);
-    settle(pending, value ? heap_.tuple(0, *value) : Noun());
+    const auto reply = [this, pending](Noun value) { settle(pending, heap_.tuple(0, value)); };
+    if (const auto value = runtime_fact(name)) return reply(*value);
+    if (!offer("peel"_tas, path, reply)) settle(pending, Noun());
   }
 
   std::optional<Noun> runtime_fact(Noun name) {
@@ -202,7 +218,8 @@ class ControlDriver final : public Driver {
   Loop& loop_;
   Heap& heap_;
   std::filesystem::path pier_;
-  Root ship_name_;
+  const Root& ship_name_;
+  std::vector<Driver*> others_;
   std::string instance_ = instance_knot();
   Ship* ship_ = nullptr;
   bool lacks_khan_ = false;
@@ -214,9 +231,9 @@ class ControlDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> make_control_driver(Loop& loop, Heap& heap, std::filesystem::path pier,
-                                            Noun ship_name) {
-  return std::make_unique<ControlDriver>(loop, heap, std::move(pier), ship_name);
+std::unique_ptr<Driver> make_control_driver(const Surroundings& around,
+                                            std::vector<Driver*> others) {
+  return std::make_unique<ControlDriver>(around, std::move(others));
 }
 
 }  // namespace fief

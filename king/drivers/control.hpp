@@ -1,17 +1,15 @@
-// The control socket, through which local programs send events, read state and run threads.
-// docs/control-socket.md lists the requests.
+// The control socket. docs/control-socket.md has its requests and replies.
 #pragma once
 
-#include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "king/drivers/driver.hpp"
-#include "king/loop.hpp"
 
 namespace fief {
 
-// The caller holds the pier's lock for as long as the driver lives.
-std::unique_ptr<Driver> make_control_driver(Loop& loop, Heap& heap, std::filesystem::path pier,
-                                            Noun ship_name);
+// Requests that it does not know are offered to `others`.
+std::unique_ptr<Driver> make_control_driver(const Surroundings& around,
+                                            std::vector<Driver*> others);
 
 }  // namespace fief

@@ -41,6 +41,7 @@ class ControlConnection {
   void reply(Noun id, Noun body) { append_frame(stream_.outbox(), heap_.cell(id, body)); }
   // Keeps a request's id under a new ticket, and the connection open, until `settle`.
   uint32_t defer(Noun id);
+  void withdraw(uint32_t ticket) { deferred_ids_.erase(ticket); }
   // Does nothing for a ticket that is not outstanding.
   void settle(uint32_t ticket, Noun body);
 

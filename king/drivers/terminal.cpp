@@ -133,7 +133,7 @@ class DillTerminal final : public Terminal {
     } else if (effect.tag.is("pack"_tas) || effect.tag.is("meld"_tas)) {
       ship_->compact(effect.tag);
     } else if (effect.tag.is("quac"_tas)) {
-      ship_->quiz(effect.tag, [this](Noun report) { plan(heap_.tuple("quac", report)); });
+      ship_->quiz(effect.tag, {}, [this](Noun report) { plan(heap_.tuple("quac", report)); });
     } else {
       return effect.tag.is("mass"_tas);
     }

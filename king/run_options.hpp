@@ -1,19 +1,27 @@
-// What the command line asks for. Each returns an exit status, or throws Error.
+// The flags that create and run a pier.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
+#include "common/command.hpp"
 #include "common/protocol.hpp"
+#include "king/ames/ames.hpp"
+#include "king/boot.hpp"
+#include "king/http/server.hpp"
+#include "king/tools/metrics.hpp"
+#include "king/tools/trace.hpp"
 
 namespace fief {
 
 struct RunOptions {
+  // Throws Error if the flags do not fit together.
+  explicit RunOptions(Arguments& arguments);
+
   std::string pier;
   bool creates = false;
   std::string fake_ship = "zod";
-  std::string pill;             // Empty for the starter pill.
+  BootOptions boot;
   std::string serf_executable;  // Empty for the one beside the king.
   uint64_t loom_bits = SerfArguments().loom_bits;
   double snapshot_minutes = 2;
@@ -23,11 +31,11 @@ struct RunOptions {
   bool is_verbose = false;
   bool is_quiet = false;
   bool has_no_socket = false;
+  bool wants_version = false;
+  HttpOptions http;
+  AmesOptions ames;
+  MetricsOptions metrics;
+  TraceOptions trace;
 };
-
-int run_pier(const RunOptions& options);
-int send_request(const std::string& pier, const std::string& request);
-// Replaces this process with the serf. `arguments` are main's.
-[[noreturn]] void hand_over_to_serf(char** arguments);
 
 }  // namespace fief

@@ -1,0 +1,14 @@
+// Iris's driver: the HTTP client.
+#pragma once
+
+#include <memory>
+
+#include "common/command.hpp"
+#include "king/drivers/driver.hpp"
+
+namespace fief {
+
+// Nothing if the ship is to run without it.
+std::unique_ptr<Driver> make_http_client_driver(const Surroundings& around);
+
+}  // namespace fief

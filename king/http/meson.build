@@ -1,0 +1,1 @@
+king_sources += files('client.cpp', 'dojo.cpp', 'download.cpp', 'server.cpp')

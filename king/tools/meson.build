@@ -1,0 +1,1 @@
+king_sources += files('metrics.cpp', 'trace.cpp')

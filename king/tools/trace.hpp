@@ -1,0 +1,18 @@
+// A Chrome trace of events.
+#pragma once
+
+#include <memory>
+
+#include "common/command.hpp"
+#include "king/drivers/driver.hpp"
+
+namespace fief {
+
+struct TraceOptions {
+  void declare(Arguments& arguments);
+};
+
+// Nothing if the ship is to run without it.
+std::unique_ptr<Driver> make_trace_driver(const Surroundings& around, const TraceOptions& options);
+
+}  // namespace fief

@@ -1,0 +1,1 @@
+serf_sources += files()
