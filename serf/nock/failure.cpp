@@ -73,13 +73,13 @@ void Failure::add_all(const Site& site, const Noun* frame) {
   for (; turns > 0; --turns) add(site, frame, loop_frame);
 }
 
-void Failure::unwind(Engine& engine, bool is_under_mink) {
+void Failure::unwind(Executor& executor, bool is_under_mink) {
   if (is_sealed_) return;
   is_abridged_ = !is_under_mink || !mote_.is("exit"_tas);
   // Once the inner end is complete, only the outermost frames matter. They go round in a ring.
   std::vector<std::pair<const Site*, const Noun*>> ring;
   size_t count = 0;
-  engine.walk(Engine::Frames::innermost_run, [&](const Site& site, const Noun* frame) {
+  executor.walk(Executor::Frames::innermost_run, [&](const Site& site, const Noun* frame) {
     if (site.frame == TraceFrame::none && site.code->loop_frame == TraceFrame::none) return;
     if (!is_abridged_ || trace_.size() <= end_size) return add_all(site, frame);
     if (ring.size() < end_size) ring.emplace_back();

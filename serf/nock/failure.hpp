@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/heap.hpp"
-#include "serf/nock/engine.hpp"
+#include "serf/nock/executor.hpp"
 
 namespace fief {
 
@@ -31,7 +31,7 @@ class Failure {
   // Adds a frame outside those so far.
   void add_frame(Noun tag, Noun clue);
   // Adds the frames of the innermost run. A trace that Nock will not see keeps only its ends.
-  void unwind(Engine& engine, bool is_under_mink);
+  void unwind(Executor& executor, bool is_under_mink);
   // A scry gate runs outside the +mink that called it, so that one must not catch its failure.
   void leave_scry_gate();
   // The tone that a +mink gives for this, or `failed` if it passes it on.

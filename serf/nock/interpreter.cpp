@@ -155,7 +155,7 @@ class Translator {
   std::vector<size_t> busy_until_;  // For each slot.
 };
 
-class Interpreter final : public Engine {
+class Interpreter final : public Executor {
  public:
   explicit Interpreter(Runtime& runtime) : runtime_(runtime) {}
 
@@ -357,7 +357,7 @@ start:
 
 }  // namespace
 
-std::unique_ptr<Engine> make_interpreter(Runtime& runtime) {
+std::unique_ptr<Executor> make_interpreter(Runtime& runtime) {
   return std::make_unique<Interpreter>(runtime);
 }
 

@@ -29,13 +29,13 @@ size_t Linker::CalleeHash::operator()(const Callee& callee) const {
   return (subject << 32 | callee.formula->id) * 3 + static_cast<size_t>(callee.mode);
 }
 
-Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine,
+Linker::Linker(Heap& heap, Registry& registry, Arena& arena, Executor& executor,
                const MachineOptions& options)
     : RootSet(heap),
       heap_(heap),
       registry_(registry),
       arena_(arena),
-      engine_(engine),
+      executor_(executor),
       options_(options),
       allocator_(arena.memory()),
       shapes_(heap, registry, arena.fixed_heads()),
@@ -69,7 +69,7 @@ Unit* Linker::unit(Family& family, Layout layout, bool is_fallback) {
     if (unit->layout == layout && unit->is_fallback == is_fallback) return unit;
   }
   return family.units.emplace_back(allocator_.new_object<Unit>(
-      Unit{engine_.lazy_entry(), nullptr, &family, layout, is_fallback}));
+      Unit{executor_.lazy_entry(), nullptr, &family, layout, is_fallback}));
 }
 
 Selector* Linker::selector(Selector::Kind kind, uint64_t axis) {
@@ -100,7 +100,7 @@ void Linker::invalidate(const Registration& changed) {
 // Code that is running goes on as it was, and is freed by a later sweep.
 void Linker::discard_code(Unit& unit) {
   unit.code = nullptr;
-  unit.entry = engine_.lazy_entry();
+  unit.entry = executor_.lazy_entry();
   ++added_count_;
 }
 
@@ -182,9 +182,10 @@ void Linker::compile(Unit& unit) {
   Lowering(*this, *code, function).lower();
   const ir::Liveness liveness(function);
   if (options_.on_compile) options_.on_compile(name_of(unit), ir::print(function, *code));
-  unit.entry = engine_.compile(function, liveness, *code);
+  unit.entry = executor_.compile(function, liveness, *code);
   unit.code = codes_.emplace_back(std::move(code)).get();
   if (is_sweep_due()) arena_.context().heap_limit = 0;
+  if (Sampler* sampler = arena_.context().sampler) sampler->compiled();
 }
 
 std::string Linker::name_of(const Unit& unit) {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "common/region.hpp"
-#include "serf/nock/engine.hpp"
+#include "serf/nock/executor.hpp"
 #include "serf/nock/machine.hpp"
 #include "serf/nock/shape.hpp"
 #include "serf/nock/unit.hpp"
@@ -48,7 +48,7 @@ class Arena {
 
 class Linker final : private RootSet {
  public:
-  Linker(Heap& heap, Registry& registry, Arena& arena, Engine& engine,
+  Linker(Heap& heap, Registry& registry, Arena& arena, Executor& executor,
          const MachineOptions& options);
   ~Linker() override;
 
@@ -107,7 +107,7 @@ class Linker final : private RootSet {
   Heap& heap_;
   Registry& registry_;
   Arena& arena_;
-  Engine& engine_;
+  Executor& executor_;
   const MachineOptions& options_;
   std::pmr::polymorphic_allocator<> allocator_;
   ShapeTable shapes_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/equal.hpp"
+#include "serf/nock/kept_memos.hpp"
 #include "serf/nock/lowering.hpp"
 
 namespace fief {
@@ -88,6 +89,7 @@ Value* Lowering::hint(const Formula& formula, Value* subject, Position position)
                                            has_clue ? clue : builder_.constant("loop"_tas)});
     return body_then(Service::leave_loop, {});
   }
+  if (!has_clue && formula.tag.is("drop"_tas)) builder_.service(Service::drop_ford, {});
   if (!has_clue) return body(position);
   if (formula.tag.is("jinx"_tas)) {
     builder_.service(Service::enter_deadline, {clue});
@@ -102,8 +104,13 @@ Value* Lowering::hint(const Formula& formula, Value* subject, Position position)
   }
   if (formula.tag.is("fast"_tas)) return declare(body(Position::inner), clue);
   if (formula.tag.is("memo"_tas)) {
-    const bool is_kept = constant_product(formula.first).value_or(Noun()).is_cell();
-    return memoize(formula.second, subject, {builder_.constant(formula.second), subject}, is_kept);
+    std::vector<Value*> key{builder_.constant(formula.second), subject};
+    const Noun path = constant_product(formula.first).value_or(Noun());
+    if (path.is_cell()) {
+      key.push_back(
+          builder_.constant(Noun::direct(static_cast<uint64_t>(KeptMemos::cache_for(path)))));
+    }
+    return memoize(formula.second, subject, key, path.is_cell());
   }
   if (formula.tag.is("slog"_tas)) builder_.service(Service::slog, {clue});
   return body(position);

@@ -35,38 +35,26 @@ NockResult Machine::mink(Noun subject, Noun formula, Noun scry_gate) {
 
 void Machine::commit() {
   runtime_->registry_.commit();
-  runtime_->uncommitted_memos_.for_each(
-      [this](MemoCache::Key key, Noun product) { runtime_->kept_memos_.save(key, product); });
-  runtime_->end_event();
+  runtime_->kept_memos_.commit();
+  runtime_->memos_->clear();
 }
 
 void Machine::rollback() {
   runtime_->registry_.rollback();
-  runtime_->end_event();
+  runtime_->kept_memos_.rollback();
+  runtime_->memos_->clear();
 }
 
-Noun Machine::save_memos() const {
-  Heap& heap = runtime_->heap_;
-  std::vector<Noun> entries;
-  runtime_->kept_memos_.for_each([&](MemoCache::Key key, Noun product) {
-    entries.push_back(heap.cell(heap.cell(key[1], key[0]), product));
-  });
-  return heap.list(entries);
-}
+Noun Machine::save_memos() const { return runtime_->kept_memos_.to_list(runtime_->heap_); }
 
-void Machine::load_memos(Noun entries) {
-  runtime_->kept_memos_.clear();
-  for (; entries.is_cell(); entries = entries.tail()) {
-    Noun key[2];
-    Noun both;
-    Noun product;
-    if (unpack(entries.head(), both, product) && unpack(both, key[1], key[0])) {
-      runtime_->kept_memos_.save(key, product);
-    }
-  }
-}
+void Machine::load_memos(Noun entries) { runtime_->kept_memos_.load(entries); }
 
-void Machine::trim_memos() { runtime_->kept_memos_.drop_older_half(); }
+void Machine::trim_memos() { runtime_->kept_memos_.drop_older_half(KeptMemos::Cache::general); }
+
+void Machine::shed_memos() {
+  trim_memos();
+  runtime_->kept_memos_.drop_older_half(KeptMemos::Cache::ford);
+}
 
 void Machine::forget_code() {
   // The first sweep keeps what has been used since the one before.
@@ -76,8 +64,12 @@ void Machine::forget_code() {
 
 void Machine::interrupt(Noun mote) {
   runtime_->interrupt_ = mote;
-  runtime_->arena_.context().heap_limit = 0;
+  request_poll();
 }
+
+void Machine::request_poll() { runtime_->arena_.context().heap_limit = 0; }
+
+void Machine::set_sampler(Sampler* sampler) { runtime_->arena_.context().sampler = sampler; }
 
 void Machine::cancel_interrupt() { runtime_->interrupt_ = Noun(); }
 

@@ -41,6 +41,7 @@ struct NockResult {
 };
 
 class Runtime;
+class Sampler;
 
 // Every call that gives a NockResult moves nouns (heap.hpp).
 class Machine {
@@ -62,11 +63,13 @@ class Machine {
   void commit();
   void rollback();
 
-  // The persistent memo cache, for a snapshot: list([[subject formula] product]), oldest first.
+  // The persistent memo caches, for a snapshot or a pill, as a list (kept_memos.hpp).
   [[nodiscard]] Noun save_memos() const;
   void load_memos(Noun entries);
-  // Drops the older half of the persistent memo cache.
+  // For a kernel upgrade: drops the older half of the general persistent cache.
   void trim_memos();
+  // For want of memory: drops the older half of Ford's too.
+  void shed_memos();
 
   // Frees all compiled code, and the nouns that only it refers to.
   void forget_code();
@@ -75,6 +78,11 @@ class Machine {
   // Safe in a signal handler and from any thread.
   void interrupt(Noun mote);
   void cancel_interrupt();
+
+  // Call between computations. Null stops the sampling.
+  void set_sampler(Sampler* sampler);
+  // Has the running computation poll soon. Safe in a signal handler.
+  void request_poll();
 
  private:
   std::unique_ptr<Runtime> runtime_;

@@ -79,10 +79,11 @@ void MemoCache::Generation::trace(Collector& collector) {
   traced_count_ = words_.size();
 }
 
-Noun MemoCache::find(Key key) const {
+MemoCache::Found MemoCache::find(Key key) const {
   const uint32_t hash = hash_of(key);
-  const Noun product = newer_.find(hash, key);
-  return product.is(missing) ? older_.find(hash, key) : product;
+  if (const Noun product = newer_.find(hash, key); !product.is(missing)) return {product, false};
+  const Noun product = older_.find(hash, key);
+  return {product, !product.is(missing)};
 }
 
 Noun MemoCache::use(Key key) {

@@ -21,8 +21,13 @@ class MemoCache {
   // A cap of 0 is no cap.
   explicit MemoCache(size_t cap) : generation_size_(cap == 0 ? SIZE_MAX : (cap + 1) / 2) {}
 
+  struct Found {
+    Noun product;
+    bool is_old;  // The entry is in the generation that will be dropped next.
+  };
+
   // Each gives `missing` if there is no entry. `use` also makes the entry a new one.
-  [[nodiscard]] Noun find(Key key) const;
+  [[nodiscard]] Found find(Key key) const;
   Noun use(Key key);
   void save(Key key, Noun product);
 

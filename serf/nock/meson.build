@@ -5,6 +5,7 @@ nock_sources = files(
   'guards.cpp',
   'interpreter.cpp',
   'ir.cpp',
+  'kept_memos.cpp',
   'linker.cpp',
   'liveness.cpp',
   'lower_calls.cpp',

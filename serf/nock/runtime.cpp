@@ -13,9 +13,9 @@ namespace {
 // Dead code can hold large constants, so a growing heap also calls for a sweep.
 constexpr size_t heap_growth_per_sweep = size_t{256} << 20;
 
-std::unique_ptr<Engine> make_engine(Runtime& runtime, [[maybe_unused]] Backend backend) {
+std::unique_ptr<Executor> make_executor(Runtime& runtime, [[maybe_unused]] Backend backend) {
 #ifdef __x86_64__
-  if (backend == Backend::native) return make_native_engine(runtime);
+  if (backend == Backend::native) return make_native_executor(runtime);
 #endif
   return make_interpreter(runtime);
 }
@@ -23,6 +23,8 @@ std::unique_ptr<Engine> make_engine(Runtime& runtime, [[maybe_unused]] Backend b
 uint64_t microseconds_now() {
   return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
+
+KeptMemos::Cache cache_named(Noun number) { return static_cast<KeptMemos::Cache>(number.value()); }
 
 // [priority tank] for a %bout hint, captioned by its clue.
 Noun timing_message(Heap& heap, uint64_t microseconds, Noun clue) {
@@ -74,15 +76,14 @@ Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
       heap_(heap),
       registry_(registry),
       options_(std::move(options)),
-      engine_(make_engine(*this, options_.backend)),
-      linker_(heap, registry, arena_, *engine_, options_),
+      executor_(make_executor(*this, options_.backend)),
+      linker_(heap, registry, arena_, *executor_, options_),
       failure_(heap),
       guards_([this] { arena_.context().heap_limit = 0; }),
       max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2),
       memos_(transient_memos_.emplace_back(std::make_unique<MemoCache>(options_.transient_memo_cap))
                  .get()),
-      kept_memos_(options_.persistent_memo_cap),
-      uncommitted_memos_(options_.persistent_memo_cap) {}
+      kept_memos_(options_.persistent_memo_cap) {}
 
 Runtime::~Runtime() = default;
 
@@ -91,25 +92,28 @@ void Runtime::trace(Collector& collector) {
   guards_.trace(collector);
   for (size_t level = 0; level <= level_; ++level) transient_memos_[level]->trace(collector);
   kept_memos_.trace(collector);
-  uncommitted_memos_.trace(collector);
-  engine_->walk(collector.is_minor() ? Engine::Frames::unscanned : Engine::Frames::all,
-                [&](const Site& site, Noun* frame) {
-                  const int16_t* live = site.code->locations.data() + site.first_location;
-                  for (const int16_t location : std::span(live + site.pin_count, site.live_count)) {
-                    collector.visit(frame[location]);
-                  }
-                });
+  executor_->walk(
+      collector.is_minor() ? Executor::Frames::unscanned : Executor::Frames::all,
+      [&](const Site& site, Noun* frame) {
+        const int16_t* live = site.code->locations.data() + site.first_location;
+        for (const int16_t location : std::span(live + site.pin_count, site.live_count)) {
+          collector.visit(frame[location]);
+        }
+      });
 }
 
 NockResult Runtime::compute(const std::function<Noun()>& work) {
   Noun product;
   machine_stack_.run_on([&] {
     arm_poll();
+    Sampler* const sampler = arena_.context().sampler;
+    if (sampler != nullptr) sampler->begin();
     product = work();
+    if (sampler != nullptr) sampler->end(*this);
   });
   guards_.leave_level({});
   machine_stack_.shrink();
-  engine_->stack().shrink();
+  executor_->stack().shrink();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   if (!product.is(failed)) return {Noun(), product};
   return {failure_.mote(), failure_.take_abridged_trace()};
@@ -117,7 +121,7 @@ NockResult Runtime::compute(const std::function<Noun()>& work) {
 
 Noun Runtime::run(Unit& unit, const Noun* arguments) {
   if (!machine_stack_.admits(__builtin_frame_address(0))) return failure_.bail("meme"_tas);
-  return engine_->run(unit, arguments);
+  return executor_->run(unit, arguments);
 }
 
 Noun Runtime::nock(Noun subject, Noun formula) {
@@ -159,7 +163,7 @@ Noun Runtime::scry(Noun reference, Noun path) {
 
 void Runtime::arm_poll() {
   Context& context = arena_.context();
-  context.stack_limit = engine_->stack().limit();
+  context.stack_limit = executor_->stack().limit();
   context.heap_limit = reinterpret_cast<uintptr_t>(heap_.collection_due_at());
   // These come after the store, so that a call for a poll in between is not lost.
   guards_.set_alarm();
@@ -168,7 +172,7 @@ void Runtime::arm_poll() {
 
 void Runtime::sweep() {
   std::vector<const Code*> running;
-  engine_->walk(Engine::Frames::all, [&](const Site& site, Noun*) {
+  executor_->walk(Executor::Frames::all, [&](const Site& site, Noun*) {
     if (running.empty() || running.back() != site.code) running.push_back(site.code);
   });
   linker_.sweep(running);
@@ -176,9 +180,11 @@ void Runtime::sweep() {
 }
 
 Noun Runtime::poll(const Noun* frame) {
+  Sampler* const sampler = arena_.context().sampler;
+  if (sampler != nullptr) sampler->poll(*this, false);
   if (const Noun mote = interrupt_.exchange(Noun()); !mote.is_zero()) return failure_.bail(mote);
   if (guards_.is_overdue()) return failure_.bail("alrm"_tas);
-  if (!engine_->stack().admits(frame)) return failure_.bail("meme"_tas);
+  if (!executor_->stack().admits(frame)) return failure_.bail("meme"_tas);
   if (linker_.is_sweep_due() ||
       heap_.bytes_used() > 2 * heap_bytes_at_sweep_ + heap_growth_per_sweep) {
     sweep();
@@ -190,12 +196,13 @@ Noun Runtime::poll(const Noun* frame) {
     if (heap_.bytes_used() > max_heap_bytes_ / 5 * 4) return failure_.bail("meme"_tas);
   }
   arm_poll();
+  if (sampler != nullptr) sampler->poll(*this, true);
   return {};
 }
 
 // Large atoms can fill the heap with no call in between, as when a recursion returns.
 Noun Runtime::with_poll(Noun product, const Noun* frame) {
-  if (!heap_.is_collection_due()) return product;
+  if (std::bit_cast<uintptr_t>(*heap_.top_address()) < arena_.context().heap_limit) return product;
   const Root kept(heap_, product);
   return poll(frame).is(failed) ? failed : *kept;
 }
@@ -284,13 +291,15 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
     case Service::leave_deadline:
       guards_.leave_deadline();
       return {};
-    case Service::find_kept_memo: {
-      const Noun product = kept_memos_.find(all);
-      return product.is(missing) ? uncommitted_memos_.find(all) : product;
-    }
+    case Service::find_kept_memo:
+      return kept_memos_.use(cache_named(all.back()), all.first(2));
     case Service::save_kept_memo:
       // Under a scry gate, the product may depend on more than the key.
-      if (scry_gates_.is_atom()) uncommitted_memos_.save(all.subspan(1), arguments[0]);
+      if (scry_gates_.is_atom())
+        kept_memos_.save(cache_named(all.back()), all.subspan(1, 2), all[0]);
+      return {};
+    case Service::drop_ford:
+      kept_memos_.drop_ford();
       return {};
     case Service::walk:
       return Walker(*this, failure_).walk(arguments[0].head(), arguments[0].tail());
@@ -301,11 +310,6 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
     default:
       return failure_.crash();
   }
-}
-
-void Runtime::end_event() {
-  memos_->clear();
-  uncommitted_memos_.clear();
 }
 
 }  // namespace fief

@@ -8,6 +8,7 @@
 
 #include "serf/nock/failure.hpp"
 #include "serf/nock/guards.hpp"
+#include "serf/nock/kept_memos.hpp"
 #include "serf/nock/linker.hpp"
 #include "serf/nock/machine.hpp"
 #include "serf/nock/memo.hpp"
@@ -21,6 +22,7 @@ class Runtime final : private RootSet {
 
   Heap& heap() { return heap_; }
   Arena& arena() { return arena_; }
+  Executor& executor() { return *executor_; }
   Linker& linker() { return linker_; }
   Stack& machine_stack() { return machine_stack_; }
   [[nodiscard]] const MachineOptions& options() const { return options_; }
@@ -30,7 +32,7 @@ class Runtime final : private RootSet {
   // Gives a product or `failed`. For a service that runs Nock.
   Noun nock(Noun subject, Noun formula);
   // A back end calls this when it is given `failed`, before it leaves its run.
-  void unwind() { failure_.unwind(*engine_, level_ > 0); }
+  void unwind() { failure_.unwind(*executor_, level_ > 0); }
 
  private:
   friend class Machine;
@@ -53,7 +55,6 @@ class Runtime final : private RootSet {
 
   void sweep();
   void arm_poll();
-  void end_event();
   void slog(Noun message) const;
 
   Heap& heap_;
@@ -61,7 +62,7 @@ class Runtime final : private RootSet {
   MachineOptions options_;
   Stack machine_stack_;
   Arena arena_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Executor> executor_;
   Linker linker_;
   Failure failure_;
   Guards guards_;
@@ -74,8 +75,7 @@ class Runtime final : private RootSet {
   size_t level_ = 0;                                         // Above 0 only under a +mink.
   std::vector<std::unique_ptr<MemoCache>> transient_memos_;  // One for each level.
   MemoCache* memos_;                                         // This level's.
-  MemoCache kept_memos_;
-  MemoCache uncommitted_memos_;
+  KeptMemos kept_memos_;
 };
 
 }  // namespace fief

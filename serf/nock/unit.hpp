@@ -12,6 +12,7 @@
 
 #include "common/noun.hpp"
 #include "serf/jets/jet.hpp"
+#include "serf/nock/sampler.hpp"
 #include "serf/nock/shape.hpp"
 
 namespace fief {
@@ -112,12 +113,14 @@ enum class Service : uint8_t {
   leave_loop,
   enter_deadline,
   leave_deadline,
-  find_memo,  // The key's parts. Gives `missing` or the product.
-  save_memo,  // The product, then the key's parts.
-  find_kept_memo,
+  find_memo,       // The key's parts. Gives `missing` or the product.
+  save_memo,       // The product, then the key's parts.
+  find_kept_memo,  // The same two, with a KeptMemos::Cache after the key.
   save_kept_memo,
+  drop_ford,
   walk,
   mink,
+  mice,
   scry,
 };
 
@@ -198,6 +201,7 @@ struct Context {
   Unit* dispatch_miss = nullptr;
   std::array<const void*, 8> stubs = {};
   std::array<Noun, max_arguments + 1> arguments;  // Of a service.
+  Sampler* sampler = nullptr;
   // These start as zeros, as the arena's pages do.
   Dispatch dispatch[dispatch_size];
   AtomMugs atom_mugs[1 << atom_mug_bits];

@@ -20,7 +20,7 @@ namespace {
 // A trap takes microseconds, so a unit that keeps crashing that way is given checks instead.
 constexpr uint32_t max_traps = 16;
 
-class Native final : public Engine, private asmjit::ErrorHandler {
+class Native final : public Executor, private asmjit::ErrorHandler {
  public:
   explicit Native(Runtime& runtime) : runtime_(runtime), arena_(runtime.arena()) {
     if (runtime.options().write_perf_map) perf_map_.open(fmt::format("/tmp/perf-{}.map", getpid()));
@@ -82,6 +82,16 @@ class Native final : public Engine, private asmjit::ErrorHandler {
     }
   }
 
+  [[nodiscard]] const Site* site_before(const void* instruction) const override {
+    const auto* address = static_cast<const std::byte*>(instruction);
+    const auto next = by_address_.upper_bound(address);
+    if (!space_.contains(address) || next == by_address_.begin()) return nullptr;
+    const auto& [start, code] = *std::prev(next);
+    return &std::upper_bound(
+        code->sites.begin(), code->sites.end(), address - start,
+        [](ptrdiff_t offset, const Site& site) { return offset < site.offset; })[-1];
+  }
+
  private:
   void handleError(asmjit::Error, const char* message, asmjit::BaseEmitter*) override {
     broken_invariant(message);
@@ -126,14 +136,11 @@ class Native final : public Engine, private asmjit::ErrorHandler {
 
   static Served trap(void* owner, ReturnSlot exit_slot) noexcept {
     auto& self = *static_cast<Native*>(owner);
-    const auto* address = reinterpret_cast<const std::byte*>(*exit_slot);
-    const auto& [start, code] = *std::prev(self.by_address_.upper_bound(address));
-    const auto after =
-        std::upper_bound(code->sites.begin(), code->sites.end(), address - start,
-                         [](ptrdiff_t offset, const Site& site) { return offset < site.offset; });
-    ensure(after[-1].service == Service::crash, "native code faulted");
-    if (++code->unit->trap_count == max_traps) self.runtime_.linker().discard_code(*code->unit);
-    return self.serve_at(after[-1], exit_slot);
+    const Site* site = self.site_before(*exit_slot);
+    ensure(site != nullptr && site->service == Service::crash, "native code faulted");
+    Unit& unit = *site->code->unit;
+    if (++unit.trap_count == max_traps) self.runtime_.linker().discard_code(unit);
+    return self.serve_at(*site, exit_slot);
   }
 
   static Unit* link(void* owner, Unit* unit, Noun key, uint64_t wanted, Noun* arguments) noexcept {
@@ -163,6 +170,6 @@ class Native final : public Engine, private asmjit::ErrorHandler {
 }  // namespace
 }  // namespace fief::x64
 
-std::unique_ptr<fief::Engine> fief::make_native_engine(Runtime& runtime) {
+std::unique_ptr<fief::Executor> fief::make_native_executor(Runtime& runtime) {
   return std::make_unique<x64::Native>(runtime);
 }

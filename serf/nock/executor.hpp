@@ -12,7 +12,7 @@ namespace fief {
 
 class Runtime;
 
-class Engine {
+class Executor {
  public:
   enum class Frames : uint8_t {
     innermost_run,
@@ -21,7 +21,7 @@ class Engine {
   };
   using FrameVisitor = std::function<void(const Site& site, Noun* frame)>;
 
-  virtual ~Engine() = default;
+  virtual ~Executor() = default;
 
   // Fills in the rest of `code`, and gives the entry for its unit.
   virtual const void* compile(const ir::Function& function, const ir::Liveness& liveness,
@@ -33,11 +33,15 @@ class Engine {
   virtual Noun run(Unit& unit, const Noun* arguments) = 0;
   // From a service: visits frames, innermost first.
   virtual void walk(Frames frames, const FrameVisitor& visit) = 0;
-  // Where those frames are.
+  // The last site up to a machine instruction, or null if that is not in compiled code.
+  [[nodiscard]] virtual const Site* site_before(const void* /*instruction*/) const {
+    return nullptr;
+  }
+  // Where the frames are.
   virtual Stack& stack() = 0;
 };
 
-std::unique_ptr<Engine> make_interpreter(Runtime& runtime);
-std::unique_ptr<Engine> make_native_engine(Runtime& runtime);
+std::unique_ptr<Executor> make_interpreter(Runtime& runtime);
+std::unique_ptr<Executor> make_native_executor(Runtime& runtime);
 
 }  // namespace fief
