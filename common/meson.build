@@ -14,6 +14,7 @@ common_lib = static_library(
   'noun.cpp',
   'noun_numbering.cpp',
   'noun_text.cpp',
+  'pill.cpp',
   'printable.cpp',
   'region.cpp',
   'tank.cpp',

@@ -1,7 +1,9 @@
 #include "king/boot.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -15,35 +17,67 @@
 namespace fief {
 namespace {
 
-struct Pill {
-  std::vector<Noun> boot;  // Bare nouns for the lifecycle formula.
-  std::vector<Noun> kernel;
-  std::vector<Noun> user;
-};
+// Where Vere 4.6, whose kelvins we share, looks for a prop by its name.
+constexpr std::string_view props_url = "https://bootstrap.urbit.org/props/4.6/";
 
-Pill read_pill(Heap& heap, std::string_view bytes, const std::string& name) {
-  const auto pill = try_cue(heap, bytes);
-  if (!pill) throw Error(name + " is not a pill, or is damaged: it does not hold a jammed noun");
-  Noun tag, body, title, boot, kernel, user;
-  unpack(*pill, tag, body);
-  if (tag.is("ivory"_tas))
-    throw Error(name + " is an ivory pill; a ship needs a brass or solid one");
-  // The rest of a %cash pill is a cache, which only saves time.
-  if (tag.is("cash"_tas) && body.is_cell()) body = body.head();
-  if ((tag.is("pill"_tas) || tag.is("cash"_tas)) && unpack(body, title, boot, kernel, user)) {
-    const std::array lists{to_items(boot), to_items(kernel), to_items(user)};
-    if (lists[0] && lists[1] && lists[2] && !lists[0]->empty()) {
-      return {*lists[0], *lists[1], *lists[2]};
-    }
+// What a serf can run, by the least Hoon kelvin that it claims in %ripe.
+constexpr std::array<Kelvins, 5> known_kelvins{{
+    {{416, 327, 240, 140}},
+    {{412, 323, 237, 139}},
+    {{410, 322, 236, 137}},  // Also for a claim of 138, which is what Vere 3.5 says.
+    {{409, 321, 235, 136}},
+    newest_kelvins,
+}};
+
+const Kelvins& kelvins_for(uint64_t serf_hoon) {
+  for (const Kelvins& kelvins : known_kelvins) {
+    if (kelvins.hoon() <= serf_hoon) return kelvins;
   }
-  throw Error(name + " is not a pill: its noun is not [%pill name boot kernel user]");
+  return newest_kelvins;
+}
+
+std::string pill_name(const BootOptions& options) {
+  if (!options.has_pill()) return "the starter pill";
+  return options.pill_file.empty() ? options.pill_url : options.pill_file;
 }
 
 Pill read_pill(Heap& heap, const BootOptions& options) {
-  if (!options.has_pill()) return read_pill(heap, starter_pill(), "the starter pill");
-  if (options.pill_file.empty())
-    return read_pill(heap, download(options.pill_url), options.pill_url);
-  return read_pill(heap, read_file(options.pill_file), options.pill_file);
+  const std::string name = pill_name(options);
+  if (!options.has_pill()) return Pill::read(heap, starter_pill(), name);
+  Pill pill = Pill::read(heap, options.pill_file.empty() ? download(name) : read_file(name), name);
+  if (pill.is_ivory) throw Error(name + " is an ivory pill; a ship needs a brass or solid one");
+  return pill;
+}
+
+// Extra ova for the boot sequence.
+struct Props {
+  // A prop is the jam of [%prop name tier list(ovum)].
+  void add(Heap& heap, std::string_view bytes, const std::string& source) {
+    Noun tag, name, tier, list;
+    unpack(try_cue(heap, bytes).value_or(Noun()), tag, name, tier, list);
+    const std::optional<std::vector<Noun>> ova = to_items(list);
+    if (!tag.is("prop"_tas) || !(tier.is("fore"_tas) || tier.is("hind"_tas)) || !ova) {
+      throw Error(source + " is not a prop, which is the jam of [%prop name ?(%fore %hind) ova]");
+    }
+    std::ranges::copy(*ova, std::back_inserter(tier.is("fore"_tas) ? fore : hind));
+  }
+
+  std::vector<Noun> fore;  // Before the ship's %boot card.
+  std::vector<Noun> hind;  // After the pill's last ovum.
+};
+
+Props read_props(Heap& heap, const BootOptions& options) {
+  Props props;
+  for (const std::string& file : options.prop_files) props.add(heap, read_file(file), file);
+  std::vector<std::string> urls = options.prop_urls;
+  for (const std::string& name : options.prop_names) {
+    if (name.empty() || name.find_first_of("/?#% ") != std::string::npos) {
+      throw Error(fmt::format("'{}' is not a prop's name; use --prop-file or --prop-url", name));
+    }
+    urls.push_back(fmt::format("{}{}.jam", props_url, name));
+  }
+  for (const std::string& url : urls) props.add(heap, download(url), url);
+  return props;
 }
 
 }  // namespace
@@ -51,24 +85,28 @@ Pill read_pill(Heap& heap, const BootOptions& options) {
 void BootOptions::declare(Arguments& arguments) {
   arguments.option("-B,--bootstrap", "FILE", &pill_file, "Boot this brass or solid pill");
   arguments.option("-u,--bootstrap-url", "URL", &pill_url, "Download the pill to boot");
+  arguments.option("--prop-file", "FILE", &prop_files, "Add a prop's events to the boot");
+  arguments.option("--prop-url", "URL", &prop_urls, "The same, downloading the prop");
+  arguments.option("--prop-name", "NAME", &prop_names, "The same, from bootstrap.urbit.org");
 }
 
 Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose) {
-  const Pill parts = read_pill(heap, options);
-  std::vector<Noun> ova{version_ovum(heap), arvo_ovum(heap, heap.tuple("whom"_tas, ship)),
-                        entropy_ovum(heap), verbosity_ovum(heap, is_verbose)};
-  ova.insert(ova.end(), parts.kernel.begin(), parts.kernel.end());
-  const Noun is_lite = Noun::loobean(false);
-  ova.push_back(heap.tuple(heap.tuple("d", "term", "1", 0), "boot", is_lite, "fake", ship));
-  ova.insert(ova.end(), parts.user.begin(), parts.user.end());
+  Pill pill = read_pill(heap, options);
+  const Props props = read_props(heap, options);
+  const std::vector<Noun> runtime{version_ovum(heap), arvo_ovum(heap, heap.tuple("whom"_tas, ship)),
+                                  entropy_ovum(heap), verbosity_ovum(heap, is_verbose)};
+  const std::vector<Noun> origin{fake_ship_ovum(heap, ship)};
 
   Batch batch;
   const auto add = [&](Noun event) { batch.add(0, jam(heap.tuple("work"_tas, 0, event))); };
-  for (const Noun item : parts.boot) add(item);
+  if (pill.cache.is_cell()) pill.boot[0] = with_cache_hint(heap, pill.boot[0], pill.cache);
+  for (const Noun item : pill.boot) add(item);
   Date now = to_date(std::chrono::system_clock::now());
-  for (const Noun ovum : ova) {
-    add(heap.cell(date_atom(heap, now), ovum));
-    now += date_tick;
+  for (const auto& ova : {runtime, pill.kernel, props.fore, origin, pill.user, props.hind}) {
+    for (const Noun ovum : ova) {
+      add(heap.cell(date_atom(heap, now), ovum));
+      now += date_tick;
+    }
   }
   return batch;
 }
@@ -77,16 +115,10 @@ std::string instance_knot() {
   return format_uv(mug_word(std::chrono::system_clock::now().time_since_epoch().count()));
 }
 
-Noun arvo_ovum(Heap& heap, Noun card) { return heap.cell(heap.tuple(0, "arvo"_tas, 0), card); }
-
-// Kelvins count down, and a kernel accepts any that are at most its own. So this list, the newest,
-// suits every older kernel too.
-Noun version_ovum(Heap& heap) {
-  const Noun kelvins =
-      heap.tuple(heap.tuple("zuse", 408), heap.tuple("lull", 320), heap.tuple("arvo", 234),
-                 heap.tuple("hoon", 135), heap.tuple("nock", 4), 0);
-  const Noun revision = heap.tuple("fief", "live", "~." FIEF_VERSION, 0);
-  return arvo_ovum(heap, heap.tuple("wyrd", heap.tuple(instance_knot(), revision), kelvins));
+// A kernel accepts any kelvins that are at most its own, so the newest that the serf can run suit
+// every older kernel too.
+Noun version_ovum(Heap& heap, uint64_t serf_hoon) {
+  return kelvins_ovum(heap, instance_knot(), kelvins_for(serf_hoon));
 }
 
 Noun entropy_ovum(Heap& heap) {

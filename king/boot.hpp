@@ -2,10 +2,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "common/command.hpp"
 #include "common/heap.hpp"
+#include "common/pill.hpp"
 #include "king/segment.hpp"
 
 namespace fief {
@@ -17,6 +18,9 @@ struct BootOptions {
 
   std::string pill_file;
   std::string pill_url;
+  std::vector<std::string> prop_files;
+  std::vector<std::string> prop_urls;
+  std::vector<std::string> prop_names;
 };
 
 // The first events of a fake ship. Throws an Error, naming the pill, if it is not one.
@@ -26,8 +30,8 @@ Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_v
 std::string instance_knot();
 
 // Ova for Arvo itself.
-Noun arvo_ovum(Heap& heap, Noun card);
-Noun version_ovum(Heap& heap);
+// `serf_hoon` is the Hoon kelvin in the serf's %ripe.
+Noun version_ovum(Heap& heap, uint64_t serf_hoon = newest_kelvins.hoon());
 Noun entropy_ovum(Heap& heap);
 Noun verbosity_ovum(Heap& heap, bool is_verbose);
 

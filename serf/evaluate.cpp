@@ -2,17 +2,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <utility>
-
 #include "common/command.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/jam.hpp"
 #include "common/newt.hpp"
 #include "common/noun_text.hpp"
+#include "common/pill.hpp"
 #include "common/printable.hpp"
 #include "common/tank.hpp"
 #include "serf/kernel.hpp"
+#include "serf/pill/desk_source.hpp"
 
 namespace fief {
 namespace {
@@ -54,13 +54,9 @@ Noun cue_file(Heap& heap, const std::filesystem::path& path) {
   return *noun;
 }
 
-// Hoon's parser takes neither a byte order mark, nor a CR, nor a last comment with no line end.
+// Hoon's parser does not take a last comment with no line end.
 std::string clean_source(std::string_view text) {
-  std::string source;
-  char last = 0;
-  for (const char c : without_bom(text)) {
-    if (std::exchange(last, c) != '\r' || c != '\n') source += c == '\r' ? '\n' : c;
-  }
+  std::string source = with_plain_line_ends(text);
   if (source.find_first_not_of(" \t\n") == std::string::npos) throw Error("the input is empty");
   if (!source.ends_with('\n')) source += '\n';
   return source;
@@ -102,23 +98,18 @@ void print_frame(const EvalOptions& options) {
 
 // `why` says what the pill is needed for, in case there is none.
 int evaluate_hoon(const std::string& source, const EvalOptions& options, std::string_view why) {
-  const std::filesystem::path ivory = options.ivory.empty() ? cache_folder() / "ivory-140.pill"
-                                                            : std::filesystem::path(options.ivory);
-  if (options.ivory.empty() && !std::filesystem::exists(ivory)) {
-    throw Error(fmt::format("{} needs an ivory pill: name one with -J, or put it at {}", why,
-                            ivory.string()));
-  }
+  const std::string ivory = options.ivory.empty() ? default_ivory(why, "-J") : options.ivory;
   Engine engine({.on_slog = print_slog});
   Kernel kernel(engine);
   const Noun pill = cue_file(engine.heap, ivory);
   if (pill.is_atom() || !pill.head().is("ivory"_tas)) {
-    throw Error(ivory.string() + " is not an ivory pill");
+    throw Error(ivory + " is not an ivory pill");
   }
   NockResult result = kernel.boot(pill.tail());
   if (result.ok()) {
     kernel.replace(result.noun);
     engine.machine.commit();
-    result = kernel.wish(engine.heap.cord(options.jam ? source : printing_gate));
+    result = kernel.wish(options.jam ? source : printing_gate);
   }
   if (result.ok() && !options.jam) {
     result = engine.machine.slam(result.noun, engine.heap.cord(source));

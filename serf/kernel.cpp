@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "common/pill.hpp"
+
 namespace fief {
 namespace {
 
@@ -62,6 +64,10 @@ Kernel::Kernel(Engine& engine)
       poke_(heap_, call_formula(heap_, poke_arm)) {}
 
 NockResult Kernel::boot(Noun events) {
+  if (const auto first = events.is_cell() ? split_cache_hint(events.head()) : std::nullopt) {
+    machine_.load_memos(first->cache);
+    events = heap_.cell(first->event, events.tail());
+  }
   NockResult result = machine_.nock(events, heap_.tuple(2, heap_.tuple(0, 3), 0, 2));
   if (!result.ok()) return result;
   result.noun = slot(result.noun, 7).value_or(Noun{});
@@ -76,7 +82,7 @@ NockResult Kernel::poke(Noun job) {
 
 NockResult Kernel::peek(Noun request) { return call(peek_, request); }
 
-NockResult Kernel::wish(Noun source) { return call(wish_, source); }
+NockResult Kernel::wish(std::string_view hoon) { return call(wish_, heap_.cord(hoon)); }
 
 NockResult Kernel::call(const Root& formula, Noun sample) {
   return machine_.nock(heap_.cell(*core_, sample), *formula);
@@ -94,7 +100,7 @@ Noun Kernel::goof(NockResult failure) {
 
 std::optional<Noun> Kernel::mook(const Root& trace) {
   if (mook_->is_atom()) {
-    const NockResult gate = wish("mook"_tas);
+    const NockResult gate = wish("mook");
     if (!gate.ok()) return std::nullopt;
     mook_ = gate.noun;
   }

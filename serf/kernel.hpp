@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "serf/engine.hpp"
 
@@ -18,13 +19,14 @@ class Kernel {
   // Lets go of what was fetched from a kernel that has since been upgraded.
   void forget_library() { mook_ = Noun{}; }
 
-  // Gives the core that the lifecycle formula makes from a list of events.
+  // Gives the core that the lifecycle formula makes from a list of events. The first may bring a
+  // pill's cache (common/pill.hpp).
   NockResult boot(Noun events);
   // Gives [list([wire card]) core].
   NockResult poke(Noun job);
   NockResult peek(Noun request);
-  // Compiles and runs Hoon, given as a cord.
-  NockResult wish(Noun source);
+  // Compiles and runs Hoon against the kernel's library.
+  NockResult wish(std::string_view hoon);
 
   // [mote tang] for a failed result. Ends the event, and leaves nothing behind in the machine.
   Noun goof(NockResult failure);

@@ -1,1 +1,8 @@
-serf_sources += files()
+serf_sources += files(
+  'commands.cpp',
+  'compiler.cpp',
+  'describe.cpp',
+  'desk_source.cpp',
+  'make.cpp',
+  'revive.cpp',
+)
