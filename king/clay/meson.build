@@ -1,1 +1,1 @@
-king_sources += files('clay.cpp')
+king_sources += files('clay.cpp', 'enclosure.cpp', 'mount.cpp', 'scan.cpp')
