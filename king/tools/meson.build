@@ -1,1 +1,12 @@
-king_sources += files('metrics.cpp', 'trace.cpp')
+king_deps += dependency('nlohmann_json')
+king_sources += files(
+  'abridge.cpp',
+  'flame_graph.cpp',
+  'json.cpp',
+  'logged_event.cpp',
+  'metrics.cpp',
+  'profile.cpp',
+  'profile_command.cpp',
+  'profile_driver.cpp',
+  'trace.cpp',
+)

@@ -1,4 +1,4 @@
-// Health and metrics.
+// Health and metrics: for the control socket, for Prometheus and for systemd.
 #pragma once
 
 #include <memory>
@@ -10,9 +10,11 @@ namespace fief {
 
 struct MetricsOptions {
   void declare(Arguments& arguments);
+
+  std::optional<uint16_t> port;
+  std::string address = "127.0.0.1";
 };
 
-// Nothing if the ship is to run without it.
 std::unique_ptr<Driver> make_metrics_driver(const Surroundings& around,
                                             const MetricsOptions& options);
 

@@ -1,4 +1,4 @@
-// A Chrome trace of events.
+// A trace of the ship's requests, for Chrome's tracing page or Perfetto.
 #pragma once
 
 #include <memory>
@@ -10,6 +10,8 @@ namespace fief {
 
 struct TraceOptions {
   void declare(Arguments& arguments);
+
+  bool is_wanted = false;
 };
 
 // Nothing if the ship is to run without it.

@@ -1,0 +1,83 @@
+#include "king/tools/logged_event.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "common/error.hpp"
+#include "common/jam.hpp"
+#include "king/tools/abridge.hpp"
+#include "king/tools/json.hpp"
+
+namespace fief {
+namespace {
+
+constexpr size_t max_tag_bytes = 64;
+// However narrow the data, a wire gets this much.
+constexpr size_t least_wire_width = 120;
+
+std::string time_text(Time time) {
+  const std::time_t whole = std::chrono::system_clock::to_time_t(time);
+  std::tm parts{};
+  char text[32];
+  std::strftime(text, sizeof text, "%FT%T", gmtime_r(&whole, &parts));
+  return fmt::format("{}.{:03}Z", text,
+                     time.time_since_epoch() / std::chrono::milliseconds(1) % 1000);
+}
+
+std::string knot_text(Noun knot, size_t width) {
+  if (knot.is_zero()) return "$";
+  if (knot.is_atom()) {
+    const AtomView view(knot);
+    if (view.bytes().size() <= width && is_knot(view.bytes())) return std::string(view.bytes());
+  }
+  return abridge(knot, width).text;
+}
+
+std::string wire_text(Noun wire, size_t width) {
+  width = std::max(width, least_wire_width);
+  std::string text;
+  for (; wire.is_cell() && text.size() < width; wire = wire.tail()) {
+    text += "/" + knot_text(wire.head(), width - text.size());
+  }
+  if (!wire.is_zero()) return text + "...";
+  return text.empty() ? "/" : text;
+}
+
+}  // namespace
+
+LoggedEvent::LoggedEvent(Heap& heap, const Record& record)
+    : number(record.event), mug(record.mug), size(record.writ.size()) {
+  const std::optional<Noun> job = slot(try_cue(heap, record.writ).value_or(Noun()), 7);
+  if (!job) throw Error(fmt::format("event {} in the log is not an event; run king check", number));
+  Noun date;
+  if (unpack(*job, date, wire, card, data) && date.is_big() && to_date(date)) {
+    time = to_time(*to_date(date));
+  } else {
+    wire = card = Noun();
+    data = *job;
+  }
+}
+
+std::string LoggedEvent::to_line(size_t width) const {
+  const std::string text = abridge(data, width).text;
+  if (!time) return fmt::format("{}  boot  {}\n", number, text);
+  return fmt::format("{}  {}  {}  %{} {}\n", number, time_text(*time), wire_text(wire, width),
+                     knot_text(card, max_tag_bytes), text);
+}
+
+std::string LoggedEvent::to_json(size_t width) const {
+  const Abridged text = abridge(data, width);
+  const auto unless_bare = [this](const std::string& part) {
+    return time ? json_string(part) : "null";
+  };
+  return fmt::format(
+      R"({{"event":{},"time":{},"wire":{},"card":{},"data":{},"whole":{},"bytes":{},"mug":{}}})"
+      "\n",
+      number, unless_bare(time_text(time.value_or(Time()))), unless_bare(wire_text(wire, width)),
+      unless_bare(knot_text(card, max_tag_bytes)), json_string(text.text), text.is_whole, size,
+      mug);
+}
+
+}  // namespace fief
