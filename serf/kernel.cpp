@@ -68,7 +68,7 @@ NockResult Kernel::boot(Noun events) {
     machine_.load_memos(first->cache);
     events = heap_.cell(first->event, events.tail());
   }
-  NockResult result = machine_.nock(events, heap_.tuple(2, heap_.tuple(0, 3), 0, 2));
+  NockResult result = machine_.nock(events, lifecycle_formula(heap_));
   if (!result.ok()) return result;
   result.noun = slot(result.noun, 7).value_or(Noun{});
   return result.noun.is_cell() ? result : misshapen(heap_, "the boot events made no kernel");
@@ -83,6 +83,18 @@ NockResult Kernel::poke(Noun job) {
 NockResult Kernel::peek(Noun request) { return call(peek_, request); }
 
 NockResult Kernel::wish(std::string_view hoon) { return call(wish_, heap_.cord(hoon)); }
+
+Noun Kernel::kelvins() {
+  Root list(heap_);
+  for (size_t i = exists() ? Kelvins::names.size() : 0; i-- > 0;) {
+    const std::string_view name = Kelvins::names[i];
+    const NockResult number = wish(name == "hoon" ? "hoon-version" : name);
+    if (number.ok() && number.noun.is_direct())
+      list = heap_.cell(heap_.tuple(name, number.noun), *list);
+  }
+  machine_.rollback();
+  return *list;
+}
 
 NockResult Kernel::call(const Root& formula, Noun sample) {
   return machine_.nock(heap_.cell(*core_, sample), *formula);
@@ -108,6 +120,8 @@ std::optional<Noun> Kernel::mook(const Root& trace) {
   if (!toon.ok() || toon.noun.is_atom() || !to_items(toon.noun.tail())) return std::nullopt;
   return toon.noun.tail();
 }
+
+Noun lifecycle_formula(Heap& heap) { return heap.tuple(2, heap.tuple(0, 3), 0, 2); }
 
 Noun plain_tang(Heap& heap, Noun trace) {
   std::vector<Noun> tanks;

@@ -27,6 +27,9 @@ class Kernel {
   NockResult peek(Noun request);
   // Compiles and runs Hoon against the kernel's library.
   NockResult wish(std::string_view hoon);
+  // list([name number]), for those of Arvo's layers that +wish knows. Leaves nothing behind in the
+  // machine.
+  Noun kelvins();
 
   // [mote tang] for a failed result. Ends the event, and leaves nothing behind in the machine.
   Noun goof(NockResult failure);
@@ -44,6 +47,9 @@ class Kernel {
   Root peek_;
   Root poke_;
 };
+
+// On a list of events: gives a gate whose context is the kernel after them.
+Noun lifecycle_formula(Heap& heap);
 
 // A tang for a trace, as far as one can be made without running Nock.
 Noun plain_tang(Heap& heap, Noun trace);

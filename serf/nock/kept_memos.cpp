@@ -11,6 +11,10 @@ KeptMemos::Cache KeptMemos::cache_for(Noun clue) {
   return is_ford ? Cache::ford : Cache::general;
 }
 
+Noun KeptMemos::to_entry(Heap& heap, MemoCache::Key key, Noun product) {
+  return heap.cell(heap.cell(key[1], key[0]), product);
+}
+
 Noun KeptMemos::use(Cache cache, MemoCache::Key key) {
   Entries& entries = entries_of(cache);
   if (const Noun product = entries.pending.use(key); !product.is(missing)) return product;
@@ -50,7 +54,7 @@ Noun KeptMemos::to_list(Heap& heap) const {
   std::vector<Noun> items;
   for (const Cache cache : {Cache::general, Cache::ford}) {
     caches_[static_cast<size_t>(cache)].committed.for_each([&](MemoCache::Key key, Noun product) {
-      const Noun entry = heap.cell(heap.cell(key[1], key[0]), product);
+      const Noun entry = to_entry(heap, key, product);
       items.push_back(cache == Cache::ford ? heap.cell("ford"_tas, entry) : entry);
     });
   }

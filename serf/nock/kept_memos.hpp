@@ -18,6 +18,9 @@ class KeptMemos {
   // Which cache a %memo hint with this constant cell for a clue goes to.
   static Cache cache_for(Noun clue);
 
+  // [[subject formula] product]
+  static Noun to_entry(Heap& heap, MemoCache::Key key, Noun product);
+
   explicit KeptMemos(size_t cap) : caches_{Entries(cap), Entries(cap)} {}
 
   // A key is a formula and its subject. Gives `missing` if there is no entry.
@@ -29,7 +32,7 @@ class KeptMemos {
   void commit();
   void rollback();
 
-  // The committed entries, oldest first: [[subject formula] product], after %ford for Ford's.
+  // The committed entries, oldest first. Each of Ford's is tagged %ford.
   Noun to_list(Heap& heap) const;
   // Skips any item of another shape.
   void load(Noun entries);

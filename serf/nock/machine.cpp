@@ -33,6 +33,10 @@ NockResult Machine::mink(Noun subject, Noun formula, Noun scry_gate) {
   return runtime_->compute([&] { return runtime_->mink(subject, formula, scry_gate); });
 }
 
+NockResult Machine::mice(Noun subject, Noun formula) {
+  return runtime_->compute([&] { return runtime_->mice(subject, formula); });
+}
+
 void Machine::commit() {
   runtime_->registry_.commit();
   runtime_->kept_memos_.commit();

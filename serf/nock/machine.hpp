@@ -57,13 +57,16 @@ class Machine {
   NockResult slam(Noun gate, Noun sample);
   // Gives the tone of (mink [subject formula] scry_gate).
   NockResult mink(Noun subject, Noun formula, Noun scry_gate);
+  // The same with no scry gate. Gives [tone list([[subject formula] product])], with the entries of
+  // the general persistent memo cache that a successful run made or used.
+  NockResult mice(Noun subject, Noun formula);
 
   // Each ends an event: it empties the transient caches, and keeps or forgets the registrations
   // and persistent memo entries made since the last one.
   void commit();
   void rollback();
 
-  // The persistent memo caches, for a snapshot or a pill, as a list (kept_memos.hpp).
+  // The persistent memo caches, for a snapshot, as a list (kept_memos.hpp).
   [[nodiscard]] Noun save_memos() const;
   void load_memos(Noun entries);
   // For a kernel upgrade: drops the older half of the general persistent cache.

@@ -48,7 +48,8 @@ class Runtime::Level {
   Level(Runtime& runtime, Noun scry_gates)
       : runtime_(runtime),
         outer_gates_(runtime.heap_, runtime.scry_gates_),
-        outer_guards_(runtime.guards_.enter_level()) {
+        outer_guards_(runtime.guards_.enter_level()),
+        outer_has_scried_(std::exchange(runtime.has_scried_, false)) {
     auto& caches = runtime.transient_memos_;
     if (++runtime.level_ == caches.size()) {
       caches.push_back(std::make_unique<MemoCache>(runtime.options_.transient_memo_cap));
@@ -61,6 +62,7 @@ class Runtime::Level {
     runtime_.memos_ = runtime_.transient_memos_[--runtime_.level_].get();
     runtime_.scry_gates_ = *outer_gates_;
     runtime_.guards_.leave_level(outer_guards_);
+    runtime_.has_scried_ |= outer_has_scried_;
   }
   Level(const Level&) = delete;
   Level& operator=(const Level&) = delete;
@@ -69,6 +71,7 @@ class Runtime::Level {
   Runtime& runtime_;
   Root outer_gates_;
   Guards::Mark outer_guards_;
+  bool outer_has_scried_;
 };
 
 Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
@@ -92,6 +95,7 @@ void Runtime::trace(Collector& collector) {
   guards_.trace(collector);
   for (size_t level = 0; level <= level_; ++level) transient_memos_[level]->trace(collector);
   kept_memos_.trace(collector);
+  for (MemoCache& gathered : gathered_memos_) gathered.trace(collector);
   executor_->walk(
       collector.is_minor() ? Executor::Frames::unscanned : Executor::Frames::all,
       [&](const Site& site, Noun* frame) {
@@ -112,6 +116,7 @@ NockResult Runtime::compute(const std::function<Noun()>& work) {
     if (sampler != nullptr) sampler->end(*this);
   });
   guards_.leave_level({});
+  gathered_memos_.clear();
   machine_stack_.shrink();
   executor_->stack().shrink();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
@@ -146,7 +151,44 @@ Noun Runtime::mink(Noun subject, Noun formula, Noun scry_gate) {
   return product.is(failed) ? failure_.catch_as_tone() : heap_.tuple(0, product);
 }
 
+Noun Runtime::mice(Noun subject, Noun formula) {
+  gathered_memos_.emplace_back(0);
+  const Noun tone = mink(subject, formula, Noun());
+  const MemoCache gathered = std::move(gathered_memos_.back());
+  gathered_memos_.pop_back();
+  if (tone.is(failed)) return failed;
+  Noun entries;
+  if (tone.head().is_zero()) {
+    gathered.for_each([&](MemoCache::Key key, Noun product) {
+      entries = heap_.cell(KeptMemos::to_entry(heap_, key, product), entries);
+    });
+  }
+  return heap_.cell(tone, entries);
+}
+
+Noun Runtime::find_kept_memo(Noun cache, MemoCache::Key key) {
+  const Noun product = kept_memos_.use(cache_named(cache), key);
+  if (!product.is(missing)) gather(cache, key, product);
+  return product;
+}
+
+// Under a scry gate, the product may depend on more than the key. But Arvo builds itself under
+// one, and that is what +mice is after. So then it is enough that the gate has not been asked.
+void Runtime::save_kept_memo(Noun cache, MemoCache::Key key, Noun product) {
+  if (scry_gates_.is_cell() && (gathered_memos_.empty() || has_scried_)) return;
+  kept_memos_.save(cache_named(cache), key, product);
+  gather(cache, key, product);
+}
+
+void Runtime::gather(Noun cache, MemoCache::Key key, Noun product) {
+  if (cache_named(cache) != KeptMemos::Cache::general) return;
+  for (MemoCache& gathered : gathered_memos_) {
+    if (gathered.use(key).is(missing)) gathered.save(key, product);
+  }
+}
+
 Noun Runtime::scry(Noun reference, Noun path) {
+  has_scried_ = true;
   if (scry_gates_.is_atom()) return failure_.crash();
   const Root question(heap_, heap_.cell(reference, path));
   const Noun gate = scry_gates_.head();
@@ -292,11 +334,9 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       guards_.leave_deadline();
       return {};
     case Service::find_kept_memo:
-      return kept_memos_.use(cache_named(all.back()), all.first(2));
+      return find_kept_memo(all.back(), all.first(2));
     case Service::save_kept_memo:
-      // Under a scry gate, the product may depend on more than the key.
-      if (scry_gates_.is_atom())
-        kept_memos_.save(cache_named(all.back()), all.subspan(1, 2), all[0]);
+      save_kept_memo(all.back(), all.subspan(1, 2), all[0]);
       return {};
     case Service::drop_ford:
       kept_memos_.drop_ford();

@@ -47,12 +47,16 @@ class Runtime final : private RootSet {
   Noun run(Unit& unit, const Noun* arguments);
   Noun slam(Noun gate, Noun sample);
   Noun mink(Noun subject, Noun formula, Noun scry_gate);
+  Noun mice(Noun subject, Noun formula);
   Noun scry(Noun reference, Noun path);
+  Noun find_kept_memo(Noun cache, MemoCache::Key key);
+  void save_kept_memo(Noun cache, MemoCache::Key key, Noun product);
   Noun poll(const Noun* frame);
   Noun with_poll(Noun product, const Noun* frame);
   Noun finish_jet(JetResult result, const Site& site, const Noun* frame);
   Noun serve_rare(const Site& site, Noun* frame, const Noun* arguments);
 
+  void gather(Noun cache, MemoCache::Key key, Noun product);
   void sweep();
   void arm_poll();
   void slog(Noun message) const;
@@ -76,6 +80,8 @@ class Runtime final : private RootSet {
   std::vector<std::unique_ptr<MemoCache>> transient_memos_;  // One for each level.
   MemoCache* memos_;                                         // This level's.
   KeptMemos kept_memos_;
+  std::vector<MemoCache> gathered_memos_;  // For each +mice that is running.
+  bool has_scried_ = false;                // Since this level began.
 };
 
 }  // namespace fief

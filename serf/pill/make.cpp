@@ -120,7 +120,7 @@ Pill ivory_pill(Compiler& compiler, const DeskSource& base) {
   return pill;
 }
 
-// Boots a ship that goes nowhere, and keeps what that leaves in the persistent memo cache.
+// Boots a ship that goes nowhere, and keeps the persistent memos that this makes.
 Noun with_cache(Engine& engine, Compiler& compiler, const Pill& pill) {
   Heap& heap = engine.heap;
   const Root body(heap, pill.to_noun(heap).tail());
@@ -134,14 +134,12 @@ Noun with_cache(Engine& engine, Compiler& compiler, const Pill& pill) {
   for (const Noun ovum : ova) events.push_back(heap.cell(date_atom(heap, to_date(Time())), ovum));
 
   fmt::print(stderr, "pill: booting it, to fill its cache\n");
-  engine.machine.load_memos({});
-  compiler.require(Kernel(engine).boot(heap.list(events)), "booting the new pill");
-  // Vere takes only the general cache's entries, which have no tag.
-  std::vector<Noun> entries;
-  for (Noun rest = engine.machine.save_memos(); rest.is_cell(); rest = rest.tail()) {
-    if (rest.head().head().is_cell()) entries.push_back(rest.head());
-  }
-  return heap.tuple("cash", *body, heap.list(entries));
+  constexpr std::string_view what = "booting the new pill";
+  const Noun outcome =
+      compiler.require(engine.machine.mice(heap.list(events), lifecycle_formula(heap)), what);
+  if (const Noun tone = outcome.head(); !tone.head().is_zero())
+    compiler.require({"exit"_tas, tone.tail()}, what);
+  return heap.tuple("cash", *body, outcome.tail());
 }
 
 }  // namespace
@@ -162,7 +160,7 @@ void make_pill(const PillRecipe& recipe) {
     for (const std::string& line : desk.source.omissions()) fmt::print(stderr, "pill: {}\n", line);
   }
 
-  Engine engine({.persistent_memo_cap = 0});
+  Engine engine({});
   Compiler compiler(engine, Pill::read(engine.heap, read_file(older), older));
   compiler.bootstrap(base.hoon_file("sys", "hoon"));
   const Pill pill =

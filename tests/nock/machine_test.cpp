@@ -220,6 +220,70 @@ TEST_CASE("compiled code follows registrations as they come and go") {
   }
 }
 
+// A machine that counts how often the bodies of its memos have run.
+struct CountingEngine {
+  // Whether the body under this clue had to run.
+  bool misses(std::string_view clue, int subject = 1) {
+    const int before = count;
+    REQUIRE(run(engine, std::to_string(subject), memo(clue)).ok());
+    return count != before;
+  }
+  static std::string memo(std::string_view clue) {
+    return fmt::format("[11 [%memo 1 {}] 11 [%slog 1 0 0] 4 0 1]", clue);
+  }
+
+  size_t cap = 50'000;
+  int count = 0;
+  Engine engine{setups[0], {.persistent_memo_cap = cap, .on_slog = [this](Noun) { ++count; }}};
+};
+
+TEST_CASE("Ford's cache outlasts an upgrade and a snapshot, and only %drop empties it") {
+  CountingEngine ship;
+  Machine& machine = ship.engine.machine;
+  CHECK(ship.misses("/clay/ford/file"));
+  CHECK(ship.misses("/clay/pile"));
+  machine.commit();
+  machine.load_memos(machine.save_memos());
+  machine.trim_memos();
+  CHECK_FALSE(ship.misses("/clay/ford"));
+  CHECK(ship.misses("/clay/pile"));
+  machine.commit();
+
+  REQUIRE(run(ship.engine, "0", "[11 %drop 0 1]").ok());
+  machine.rollback();
+  CHECK_FALSE(ship.misses("/clay/ford"));
+  CHECK(ship.misses("/clay/ford", 2));
+  REQUIRE(run(ship.engine, "0", "[11 %drop 0 1]").ok());
+  CHECK(ship.misses("/clay/ford", 3));
+  machine.commit();
+  CHECK(ship.misses("/clay/ford", 1));
+  CHECK(ship.misses("/clay/ford", 2));
+  CHECK_FALSE(ship.misses("/clay/ford", 3));
+  CHECK_FALSE(ship.misses("/clay/pile"));
+}
+
+TEST_CASE("a persistent memo that stays in use is never evicted") {
+  CountingEngine ship{.cap = 8};
+  for (int event = 0; event < 40; ++event) {
+    CHECK(ship.misses("/clay/ford", 1000) == (event == 0));
+    CHECK(ship.misses("/clay/ford", event));
+    ship.engine.machine.commit();
+  }
+  CHECK(ship.misses("/clay/ford", 0));
+}
+
+TEST_CASE("+mice gives the persistent memos that a run made or used") {
+  CountingEngine ship;
+  CHECK(ship.misses("/boot"));
+  const std::string formula =
+      fmt::format("[{0} [7 [1 5] {0}] [7 [1 6] {1}] 7 [1 7] {2}]", CountingEngine::memo("/boot"),
+                  CountingEngine::memo("0"), CountingEngine::memo("/clay/ford"));
+  const NockResult result = ship.engine.machine.mice(Noun::direct(1), ship.engine.parse(formula));
+  const std::string body = "11 [%slog 1 0 0] 4 0 1";
+  CHECK(equal(result.noun,
+              ship.engine.parse(fmt::format("[[0 2 6 7 8] [[5 {0}] 6] [[1 {0}] 2] 0]", body))));
+}
+
 TEST_CASE("memory stays flat while one computation runs ever new formulas") {
   for (const Setup& setup : backends) {
     Engine engine(setup);
