@@ -69,7 +69,10 @@ void FrameReader::feed(std::string_view bytes) {
 }
 
 std::optional<std::string_view> FrameReader::next() {
-  if (!has_bytes()) return std::nullopt;
+  if (!has_bytes()) {
+    if (capacity_ > usual_capacity) *this = FrameReader(max_);  // The peer may now stay idle.
+    return std::nullopt;
+  }
   const char* header = buffer_.get() + begin_;
   if (*header != 0) {
     throw Error(fmt::format("not a newt frame: it starts with byte {}, not 0",

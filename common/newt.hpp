@@ -25,13 +25,14 @@ class FrameReader {
  public:
   explicit FrameReader(size_t max_payload_bytes = max_frame_bytes) : max_(max_payload_bytes) {}
 
-  // Room to read into; `filled` then says how much was used. Payloads given earlier become invalid.
+  // Room to read into; `filled` then says how much was used.
   std::span<char> room();
   void filled(size_t count) { end_ += count; }
   // The same, with a copy.
   void feed(std::string_view bytes);
 
   // The next payload, if all of it is here. Throws Error at a bad header or one past the limit.
+  // A payload lasts until the reader is next asked for one, or for room.
   std::optional<std::string_view> next();
   // The same, but reads `input` until there is one. Nothing at the end of the input.
   std::optional<std::string_view> wait_for_next(const File& input);

@@ -10,6 +10,7 @@
 
 #include "common/aura.hpp"
 #include "common/error.hpp"
+#include "common/noun_numbering.hpp"
 #include "common/work_stack.hpp"
 
 namespace fief {
@@ -218,7 +219,36 @@ void append_untyped(std::string& out, Noun atom) {
   }
 }
 
+void check_text_size(size_t size) {
+  if (size > max_noun_text_bytes) {
+    throw Error("the noun's text would be over 1 GiB; take it as a jam, or ask for a part of it");
+  }
+}
+
+// Refuses a noun whose text must be too large, in time that follows its size in memory.
+void check_least_text_size(Noun noun) {
+  AddressNumbers cell_sizes;  // 0 until known.
+  const auto size_of = [&](Noun part) -> size_t {
+    return part.is_cell() ? cell_sizes[part] : std::max<size_t>(1, AtomView(part).bytes().size());
+  };
+  WorkStack<Noun> open;
+  if (noun.is_cell()) open.push(noun);
+  while (!open.empty()) {
+    const Noun cell = open.top();
+    const size_t head = size_of(cell.head());
+    const size_t tail = size_of(cell.tail());
+    if (head == 0 || tail == 0) {
+      open.push(head == 0 ? cell.head() : cell.tail());
+    } else {
+      const size_t size = head + 1 + tail + (cell.head().is_cell() ? 2 : 0);
+      check_text_size(size);
+      cell_sizes[open.pop()] = size;
+    }
+  }
+}
+
 std::string to_text_with(Noun noun, void (*append_atom)(std::string&, Noun)) {
+  check_least_text_size(noun);
   std::string out;
   WorkStack<Noun> rests;  // What is left to print in each open bracket.
   for (;;) {
@@ -231,9 +261,10 @@ std::string to_text_with(Noun noun, void (*append_atom)(std::string&, Noun)) {
       out += ' ';
       append_atom(out, rests.pop());
       out += ']';
+      check_text_size(out.size());
     }
     if (rests.empty()) return out;
-    if (out.size() > max_noun_text_bytes) throw Error("the noun's text would be over 1 GiB");
+    check_text_size(out.size());
     out += ' ';
     noun = rests.top().head();
     rests.top() = rests.top().tail();

@@ -1,1 +1,6 @@
-test('printing', executable('printing_test', 'printing_test.cpp', dependencies: test_dep), env: test_env)
+test(
+  'common',
+  executable('common_test', 'extreme_test.cpp', 'file_test.cpp', 'printing_test.cpp', dependencies: test_dep),
+  env: test_env,
+  timeout: 120,
+)
