@@ -2,8 +2,6 @@
 
 #include <new>
 
-#include "common/equal.hpp"
-#include "common/noun_text.hpp"
 #include "serf/jets/plain_nock.hpp"
 
 namespace fief {
@@ -13,6 +11,10 @@ namespace {
 constexpr uint64_t step_budgets[] = {50'000, 2'000'000};
 // A probe probes the jets that its Nock calls. Real libraries nest a few deep.
 constexpr size_t max_depth = 24;
+// Saved verdicts are good for one release, and one meaning of their numbers.
+constexpr std::string_view verdict_format = FIEF_VERSION " 2";
+
+using Kind = Verdict::Kind;
 
 // `core` with `part` at `axis`. An atom that is in the way becomes a cell.
 Noun place(Heap& heap, Noun core, uint64_t axis, Noun part) {
@@ -26,18 +28,35 @@ Noun place(Heap& heap, Noun core, uint64_t axis, Noun part) {
 const Jet* Binder::bind(const Registration& registration, Noun example) {
   if (registration.claimed == nullptr) return nullptr;
   Verdict& verdict = cores_[registration.index].verdict;
-  if (verdict == Verdict::none && depth_ < max_depth) {
+  if (verdict.kind == Kind::none && depth_ < max_depth) {
     // Until the verdict is in, calls to this arm run its Nock.
-    verdict = Verdict::probing;
+    verdict = {Kind::probing};
     ++depth_;
     try {
-      verdict = judge(registration, example) ? Verdict::bound : Verdict::refused;
+      verdict = judge(registration, example);
     } catch (const std::bad_alloc&) {
-      verdict = Verdict::refused;
+      verdict = {Kind::unfinished};
     }
     --depth_;
   }
-  return verdict == Verdict::bound ? registration.claimed : nullptr;
+  return verdict.is_bound() ? registration.claimed : nullptr;
+}
+
+bool Binder::awaits_core(const Registration& registration) {
+  const Jet* jet = registration.claimed;
+  return jet != nullptr && jet->is_costly && jet->run != nullptr &&
+         !verdict(registration).is_settled() && !is_known(registration);
+}
+
+const Jet* Binder::function_for(Noun core) {
+  const Registration* registration = registry_.find(core);
+  const bool can_run = registration != nullptr && registration->claimed != nullptr &&
+                       registration->claimed->run != nullptr;
+  return can_run ? bind(*registration, core) : nullptr;
+}
+
+bool Binder::is_known(const Registration& registration) {
+  return options_.use_known_identities && is_known_claim(claim_of(registration));
 }
 
 // Does all the cores that await a verdict at once, since their batteries lie within each other.
@@ -45,7 +64,7 @@ void Binder::identify_claimants() {
   const std::vector<const Registration*> all = registry_.all();
   std::vector<bool> is_needed(all.size());
   for (size_t i = all.size(); i-- > 0;) {
-    if (all[i]->claimed != nullptr && cores_[i].verdict >= Verdict::probing) is_needed[i] = true;
+    if (all[i]->claimed != nullptr && !cores_[i].verdict.is_settled()) is_needed[i] = true;
     if (is_needed[i] && all[i]->parent != nullptr) is_needed[all[i]->parent->index] = true;
   }
   Identifier identifier;
@@ -57,59 +76,58 @@ void Binder::identify_claimants() {
   }
 }
 
-bool Binder::judge(const Registration& registration, Noun example) {
-  const Jet& jet = *registration.claimed;
+// Requires that it has no verdict yet.
+Identity Binder::claim_of(const Registration& registration) {
   const std::optional<Identity>& identity = cores_[registration.index].identity;
   if (!identity) identify_claimants();
-  const Identity claim = identify_claim(identity.value(), jet.label);
-  if (options_.use_known_identities && is_known_claim(claim)) return true;
+  return identify_claim(identity.value(), registration.claimed->label);
+}
+
+Verdict Binder::judge(const Registration& registration, Noun example) {
+  if (is_known(registration)) return {Kind::known};
+  const Identity claim = claim_of(registration);
   if (const auto earlier = probed_.find(claim); earlier != probed_.end()) return earlier->second;
-  bool passed = false;
+  const Jet& jet = *registration.claimed;
+  Verdict verdict;
   heap_.with_scratch([&] {
-    passed =
-        passes_probes(jet, example) && (!jet.is_costly || ancestors_pass(registration, example));
+    verdict = probe(jet, example);
+    if (jet.is_costly && verdict.kind != Kind::disagrees) {
+      verdict = {ancestors_pass(registration, example) ? Kind::vouched : Kind::unvouched};
+    }
   });
-  return probed_[claim] = passed;
+  return probed_[claim] = verdict;
 }
 
 // None may disagree, and most must finish. The rest are forgiven because arithmetic in Hoon counts
 // up to one argument or the other, and kernels differ on which.
-bool Binder::passes_probes(const Jet& jet, Noun example) {
-  if (jet.probes.empty()) return true;
-  const Noun probes = parse_noun(heap_, "[" + jet.probes + " 0]");
+Verdict Binder::probe(const Jet& jet, Noun example) {
+  const std::vector<Noun> probes = probes_of(heap_, jet);
   for (const uint64_t steps : step_budgets) {
     int64_t margin = 0;
-    for (Noun rest = probes; rest.is_cell(); rest = rest.tail()) {
-      std::optional<bool> agreed;
-      heap_.with_scratch([&] { agreed = agrees(jet, example, rest.head(), steps); });
-      if (agreed == false) return false;
-      margin += agreed ? 1 : -1;
+    for (size_t i = 0; i < probes.size(); ++i) {
+      std::optional<bool> passed;
+      heap_.with_scratch([&] { passed = passes(jet, example, probes[i], steps); });
+      if (passed == false) return {Kind::disagrees, static_cast<uint8_t>(i)};
+      margin += passed ? 1 : -1;
     }
-    if (margin > 0 || jet.is_costly) return true;
+    if (margin > 0) return {Kind::probed};
+    if (jet.is_costly) break;
   }
-  return false;
+  return {Kind::unfinished};
 }
 
-std::optional<bool> Binder::agrees(const Jet& jet, Noun example, Noun probe, uint64_t steps) {
+std::optional<bool> Binder::passes(const Jet& jet, Noun example, Noun probe, uint64_t steps) {
   Noun core = example;
-  for (const uint64_t axis : jet.axes) {
-    const bool is_last = jet.run != nullptr && axis == jet.axes.back();
-    core = place(heap_, core, axis, is_last ? probe : probe.head());
+  const size_t count = jet.axes.size() - jet.unprobed_axes;
+  for (size_t i = 0; i < count; ++i) {
+    const bool is_last = jet.run != nullptr && i + 1 == count;
+    core = place(heap_, core, jet.axes[i], is_last ? probe : probe.head());
     if (!is_last) probe = probe.tail();
   }
-  const JetResult expected = jet.run != nullptr ? run_jet(heap_, jet, core) : probe;
-  if (expected.kind == JetResult::Kind::decline) return true;
-
-  const JetFinder find_jet = [this](Noun called) {
-    const Registration* registration = registry_.find(called);
-    const bool can_run = registration != nullptr && registration->claimed != nullptr &&
-                         registration->claimed->run != nullptr;
-    return can_run ? bind(*registration, called) : nullptr;
-  };
-  const PlainResult result = plain_nock(heap_, core, core.head(), steps, find_jet);
+  const PlainResult result = plain_nock(heap_, core, core.head(), steps,
+                                        [this](Noun called) { return function_for(called); });
   if (result.kind == PlainResult::Kind::out_of_steps) return std::nullopt;
-  if (result.kind == PlainResult::Kind::crash) return expected.kind == JetResult::Kind::crash;
-  return expected.kind == JetResult::Kind::product && equal(result.product, expected.noun);
+  return agrees(jet.run != nullptr ? run_jet(heap_, jet, core) : probe, result);
 }
 
 // Polls the jetted gates that the ancestors hold. A majority is enough, so that a kernel that
@@ -132,26 +150,29 @@ bool Binder::ancestors_pass(const Registration& registration, Noun example) {
   return margin > 0;
 }
 
-// [release list([index is-bound])]
+// [format list([index kind probe])]
 Noun Binder::save() const {
   Noun verdicts;
   for (size_t i = 0; i < cores_.size(); ++i) {
-    if (cores_[i].verdict == Verdict::none) continue;
-    verdicts =
-        heap_.cell(heap_.tuple(i, Noun::loobean(cores_[i].verdict == Verdict::bound)), verdicts);
+    const auto [kind, probe] = cores_[i].verdict;
+    if (kind == Kind::none) continue;
+    verdicts = heap_.cell(heap_.tuple(i, static_cast<uint8_t>(kind), probe), verdicts);
   }
-  return heap_.tuple(FIEF_VERSION, verdicts);
+  return heap_.tuple(verdict_format, verdicts);
 }
 
 void Binder::load(Noun saved) {
-  if (saved.is_atom() || to_text(saved.head()) != FIEF_VERSION) return;
+  if (saved.is_atom() || to_text(saved.head()) != verdict_format) return;
   for (Noun rest = saved.tail(); rest.is_cell(); rest = rest.tail()) {
     Noun index;
-    Noun is_bound;
-    if (unpack(rest.head(), index, is_bound) && index.is_direct() &&
-        index.value() < cores_.size()) {
-      cores_[index.value()].verdict = is_bound.is_zero() ? Verdict::bound : Verdict::refused;
+    Noun kind;
+    Noun probe;
+    if (!unpack(rest.head(), index, kind, probe) || !index.is_direct() ||
+        index.value() >= cores_.size()) {
+      continue;
     }
+    cores_[index.value()].verdict = {static_cast<Kind>(kind.value()),
+                                     static_cast<uint8_t>(probe.value())};
   }
 }
 

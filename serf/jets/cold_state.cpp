@@ -15,23 +15,10 @@ struct KeyOrder {
 };
 using NounMap = std::map<Noun, Noun, KeyOrder>;
 
-// Hoon's map: a search tree by +gor, and a heap by +mor.
 Noun to_treap(Heap& heap, const NounMap& map) {
-  // The path down the right side, each node with its left subtree.
-  std::vector<std::pair<Noun, Noun>> spine;
-  const auto close = [&](Noun right) {
-    const Noun node = heap.tuple(spine.back().first, spine.back().second, right);
-    spine.pop_back();
-    return node;
-  };
-  for (const auto& [key, value] : map) {
-    Noun left;
-    while (!spine.empty() && jets::mor(key, spine.back().first.head())) left = close(left);
-    spine.emplace_back(heap.cell(key, value), left);
-  }
-  Noun tree;
-  while (!spine.empty()) tree = close(tree);
-  return tree;
+  std::vector<Noun> pairs;
+  for (const auto& [key, value] : map) pairs.push_back(heap.cell(key, value));
+  return jets::to_map(heap, pairs);
 }
 
 Noun make_location(Heap& heap, const Registration& registration, Noun parent) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/noun_text.hpp"
 #include "serf/jets/define.hpp"
 
 namespace fief {
@@ -30,6 +31,11 @@ const std::vector<Jet>& all_jets() {
     return all;
   }();
   return sorted;
+}
+
+std::vector<Noun> probes_of(Heap& heap, const Jet& jet) {
+  if (jet.probes.empty()) return {};
+  return to_items(parse_noun(heap, "[" + jet.probes + " 0]")).value();
 }
 
 const Jet* find_jet(std::string_view label) {

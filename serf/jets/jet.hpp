@@ -16,12 +16,14 @@ struct JetResult {
     product,  // `noun` is the arm's product.
     decline,  // Run the arm's Nock instead.
     crash,    // A deterministic crash. Unless it is 0, `noun` is the clue of a %mean frame.
+    evil,     // A forgery, for which the Hoon gives ~. The event is dropped, and never logged.
   };
 
   JetResult(Noun product) : noun(product) {}  // NOLINT(google-explicit-constructor)
   JetResult(Kind kind, Noun noun) : noun(noun), kind(kind) {}
   static JetResult decline() { return {Kind::decline, {}}; }
   static JetResult crash(Noun mean = {}) { return {Kind::crash, mean}; }
+  static JetResult evil() { return {Kind::evil, {}}; }
 
   Noun noun;
   Kind kind = Kind::product;
@@ -84,14 +86,19 @@ struct Jet {
   // Nouns in text, each a tuple of arguments on which the arm must agree with `run`. For a kind
   // that has no `run`, each tuple ends with the product that the arm must give.
   std::string probes = {};
+  // How many of the last axes a probe has no argument for, and leaves as they are.
+  size_t unprobed_axes = 0;
   // Its Nock may take too long to probe, so it can also bind on the strength of its ancestors.
   bool is_costly = false;
   // Kelvins count down. Under an older one than this, ships have always run the Nock.
   int oldest_kelvin = 199;
+  // Where it differs from some kernel's Hoon on purpose, because ships rely on its answer.
+  std::string_view departure = {};
 };
 
 // Every jet there is.
 const std::vector<Jet>& all_jets();
+std::vector<Noun> probes_of(Heap& heap, const Jet& jet);
 // The jet of a label, or null.
 const Jet* find_jet(std::string_view label);
 

@@ -33,4 +33,7 @@ inline bool mor(Noun a, Noun b) {
   return left == right ? dor(a, b) : left < right;
 }
 
+// Hoon's map of some [key value] pairs, which this reorders. The last pair with each key wins.
+Noun to_map(Heap& heap, std::span<Noun> pairs);
+
 }  // namespace fief::jets

@@ -28,6 +28,8 @@ class Interpreter {
     }
   }
 
+  [[nodiscard]] uint64_t steps_left() const { return steps_; }
+
  private:
   enum class State : uint8_t { has_formula, has_product, crashed };
 
@@ -162,7 +164,16 @@ class Interpreter {
 
 PlainResult plain_nock(Heap& heap, Noun subject, Noun formula, uint64_t max_steps,
                        const JetFinder& find_jet) {
-  return Interpreter(heap, max_steps, find_jet).run(subject, formula);
+  Interpreter interpreter(heap, max_steps, find_jet);
+  PlainResult result = interpreter.run(subject, formula);
+  result.steps = max_steps - interpreter.steps_left();
+  return result;
+}
+
+bool agrees(JetResult jetted, const PlainResult& plain) {
+  if (jetted.kind == JetResult::Kind::decline) return true;
+  if (jetted.kind == JetResult::Kind::crash) return plain.kind == PlainResult::Kind::crash;
+  return plain.kind == PlainResult::Kind::product && equal(plain.product, jetted.noun);
 }
 
 JetResult run_jet(Heap& heap, const Jet& jet, Noun core) {

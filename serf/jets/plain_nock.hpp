@@ -17,6 +17,7 @@ struct PlainResult {
 
   Kind kind;
   Noun product = {};
+  uint64_t steps = 0;
 };
 
 // Gives the jet to run in place of a core's arm at axis 2, or null.
@@ -25,6 +26,9 @@ using JetFinder = std::function<const Jet*(Noun core)>;
 // A step is one formula evaluated, or one limb that a jet allocates.
 PlainResult plain_nock(Heap& heap, Noun subject, Noun formula, uint64_t max_steps,
                        const JetFinder& find_jet = {});
+
+// Whether a jet's answer stands for the outcome of a run that finished.
+bool agrees(JetResult jetted, const PlainResult& plain);
 
 // Calls a jet on the arguments in `core`. Declines if one is absent, or the jet has no `run`.
 JetResult run_jet(Heap& heap, const Jet& jet, Noun core);

@@ -9,14 +9,18 @@
 #include "common/error.hpp"
 #include "common/mug.hpp"
 #include "serf/jets/binder.hpp"
+#include "serf/jets/checker.hpp"
 #include "serf/jets/clue.hpp"
 #include "serf/jets/cold_state.hpp"
 #include "serf/jets/evident.hpp"
+#include "serf/jets/heat.hpp"
+#include "serf/jets/report.hpp"
 
 namespace fief {
 namespace {
 
-constexpr uint64_t save_format = 1;
+// Format 1 has no samples.
+constexpr uint64_t save_format = 2;
 // For the search that one hint sets off. The Hoon compiler's layer takes under a tenth of it.
 constexpr uint64_t max_search_steps = 2'000'000;
 constexpr size_t max_adopted = 1'000'000;
@@ -58,7 +62,11 @@ bool Registration::matches(Noun core) const {
 class Registry::Table final : private RootSet {
  public:
   Table(Heap& heap, const Registry& registry, Options options)
-      : RootSet(heap), heap_(heap), binder_(heap, registry, options) {}
+      : RootSet(heap), heap_(heap), binder_(heap, registry, options) {
+    if (options.check_jets) {
+      checker_.emplace(heap, [this](Noun core) { return binder_.function_for(core); });
+    }
+  }
   ~Table() override = default;
 
   [[nodiscard]] std::span<const Registration* const> with_battery(Noun battery) const {
@@ -94,18 +102,39 @@ class Registry::Table final : private RootSet {
   }
 
   Binder& binder() { return binder_; }
+  Checker* checker() { return checker_ ? &*checker_ : nullptr; }
+  Heat& heat() { return heat_; }
+
+  Noun report() {
+    std::vector<CoreStatus> cores = {{nullptr, {}, false, heat_.samples(nullptr)}};
+    for (const Registration* core : all()) {
+      const Verdict verdict = binder_.verdict(*core);
+      const bool is_waiting = core->claimed != nullptr && !verdict.is_settled();
+      cores.push_back({core, verdict, is_waiting && binder_.is_known(*core), heat_.samples(core)});
+    }
+    std::vector<Noun> lines;
+    for (const std::string& line : report_lines(heap_, cores, checker())) {
+      lines.push_back(heap_.cord(line));
+    }
+    return heap_.list(lines);
+  }
 
   void commit() { committed_ = entries_.size(); }
   void rollback() { truncate(committed_); }
   void watch(std::function<void(const Registration&)> listener) { listener_ = std::move(listener); }
 
-  [[nodiscard]] Noun save() const { return heap_.tuple(save_format, records(), binder_.save()); }
+  [[nodiscard]] Noun save() const {
+    return heap_.tuple(save_format, records(), heat_.save(heap_), binder_.save());
+  }
 
   void load(Noun saved) {
     Noun format;
     Noun list;
+    Noun samples;
     Noun verdicts;
-    if (!unpack(saved, format, list, verdicts) || !format.is(Noun::direct(save_format))) {
+    if (!unpack(saved, format, list, verdicts) ||
+        !(format.is(Noun::direct(1)) ||
+          (format.is(Noun::direct(save_format)) && unpack(verdicts, samples, verdicts)))) {
       throw Error("the saved jet registrations are in an unknown format");
     }
     std::vector<Noun> suffixes;
@@ -113,6 +142,7 @@ class Registry::Table final : private RootSet {
     truncate(0);
     for (size_t i = suffixes.size(); i-- > 0;) append(suffixes[i]);
     binder_.load(verdicts);
+    heat_.load(samples);
     commit();
   }
 
@@ -225,6 +255,7 @@ class Registry::Table final : private RootSet {
       const auto peers = peers_of(last.battery);
       peers->second.pop_back();
       if (peers->second.empty()) by_mug_.erase(peers);
+      heat_.forget(last);
       entries_.pop_back();
     }
     binder_.resize(entries_.size());
@@ -255,6 +286,8 @@ class Registry::Table final : private RootSet {
 
   Heap& heap_;
   Binder binder_;
+  std::optional<Checker> checker_;
+  Heat heat_;
   std::deque<Entry> entries_;
   ByMug by_mug_;
   size_t committed_ = 0;
@@ -278,6 +311,19 @@ std::vector<const Registration*> Registry::all() const { return table_->all(); }
 const Jet* Registry::bind(const Registration& registration, Noun example) {
   return table_->binder().bind(registration, example);
 }
+
+bool Registry::awaits_core(const Registration& registration) {
+  return table_->binder().awaits_core(registration);
+}
+
+bool Registry::is_checking() const { return table_->checker() != nullptr; }
+
+Noun Registry::check(const Jet& jet, Noun core, JetResult result) {
+  return table_->checker()->check(jet, core, result);
+}
+
+void Registry::count_sample(const Registration* nearest) { table_->heat().count(nearest); }
+Noun Registry::report() { return table_->report(); }
 
 void Registry::commit() { table_->commit(); }
 void Registry::rollback() { table_->rollback(); }

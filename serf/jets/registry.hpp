@@ -37,6 +37,8 @@ class Registry {
   struct Options {
     // Without the table of known identities, every jet has to pass its probes.
     bool use_known_identities = true;
+    // Whether whoever runs a jet should then call `check`.
+    bool check_jets = false;
   };
 
   Registry(Heap& heap, Options options);
@@ -55,6 +57,17 @@ class Registry {
   // The jet to run for `registration`, or null. `example` is a core that matches it, whose
   // samples may be anything.
   const Jet* bind(const Registration& registration, Noun example);
+  // Whether `bind` must wait for a real core, because the probes read its context's variables.
+  bool awaits_core(const Registration& registration);
+
+  [[nodiscard]] bool is_checking() const;
+  // Runs the Nock of a core for which `jet` gave `result`. Gives a [priority tank] to print if they
+  // differ, and otherwise 0.
+  Noun check(const Jet& jet, Noun core, JetResult result);
+  // Counts one tick of processor time in Nock, under the nearest label or none.
+  void count_sample(const Registration* nearest);
+  // The lines that `king jets` prints, as a list of cords.
+  Noun report();
 
   // Keeps, or forgets, what has been declared since the last call of either.
   void commit();
@@ -63,7 +76,7 @@ class Registry {
   // Calls `listener` for each registration just after it is added, and just before it is forgotten.
   void watch(std::function<void(const Registration&)> listener);
 
-  // The registrations and the probes' verdicts, for a snapshot. `load` replaces all of them.
+  // The registrations, verdicts and samples, for a snapshot. `load` replaces all of them.
   [[nodiscard]] Noun save() const;
   void load(Noun saved);
   // The same in the form of Vere's cold state, for a rock. Bad input throws Error.

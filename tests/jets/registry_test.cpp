@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(Fixture, "registrations and verdicts survive a snapshot") {
   CHECK(equal(loaded.save(), registry.save()));
   // With no example to probe, only a saved verdict can bind.
   CHECK(loaded.bind(*loaded.find(gate(decrement)), {}) != nullptr);
-  CHECK_THROWS_AS(loaded.load(parse("[2 0 0]")), Error);
+  CHECK_THROWS_AS(loaded.load(parse("[3 0 0 0]")), Error);
 }
 
 TEST_CASE_FIXTURE(Fixture, "the cold state has Vere's form") {
