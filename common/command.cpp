@@ -116,10 +116,13 @@ void Arguments::required(const std::string& name, Value value, const std::string
 }
 
 void Arguments::pier(std::string& path) {
-  const std::optional<std::string> own = pier_of_runner();
-  path = own.value_or("");
   option("PIER", "", &path, "The ship's folder");
-  app_->get_option("PIER")->required(!own);
+  app_->get_option("PIER")->required();
+  const std::optional<std::string> own = pier_of_runner();
+  const auto is_pier = [](const std::string& word) {
+    return access((word + "/.fief").c_str(), F_OK) == 0;
+  };
+  if (own && std::ranges::none_of(words_, is_pier)) words_.insert(words_.begin(), *own);
 }
 
 void Arguments::ignore(const std::vector<std::string>& flags,
@@ -128,6 +131,8 @@ void Arguments::ignore(const std::vector<std::string>& flags,
   for (const auto& names : flags) app_->add_flag(names)->description(reason)->group(heading);
   for (const auto& names : options) app_->add_option(names)->description(reason)->group(heading);
 }
+
+void Arguments::end_options_at_positional() { app_->positionals_at_end(); }
 
 void Arguments::group(const std::string& heading) { app_->option_defaults()->group(heading); }
 
@@ -154,7 +159,8 @@ Command::Command(const char* name, const char* summary, Body body)
 std::string list_commands() {
   std::string lines;
   for (const auto& [name, command] : commands()) {
-    if (!name.empty()) lines += fmt::format("\n  {:10}{}", name, command->summary);
+    if (!name.empty() && *command->summary != '\0')
+      lines += fmt::format("\n  {:10}{}", name, command->summary);
   }
   return "Commands, each with --help:" + lines;
 }

@@ -51,6 +51,9 @@ class Arguments {
   void ignore(const std::vector<std::string>& flags, const std::vector<std::string>& options,
               const std::string& reason);
 
+  // No word after the first positional is an option, whatever it starts with.
+  void end_options_at_positional();
+
   // The heading in the help for what is added from now on. An empty one hides it.
   void group(const std::string& heading);
   void footer(const std::string& text);
@@ -64,7 +67,8 @@ class Arguments {
   std::vector<std::string> words_;
 };
 
-// Defining one adds it to its program. The command without a name runs when no other is named.
+// Defining one adds it to its program; without a summary, the help leaves it out. The command
+// without a name runs when no other is named.
 class Command {
  public:
   // Gives the exit status, or throws Error.

@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/newt.hpp"
+#include "king/replica.hpp"
 #include "king/socket_file.hpp"
 
 namespace fief {
@@ -35,7 +36,14 @@ Noun ask_ship(Heap& heap, const std::filesystem::path& pier, Noun request) {
 }
 
 Noun ask_serf(Heap& heap, const std::filesystem::path& pier, Noun topic, Noun argument) {
-  return slot(ask_ship(heap, pier, heap.tuple("quiz"_tas, topic, argument)), 3).value_or(Noun());
+  const PierFolder folder(pier);
+  if (folder.holder()) {
+    return slot(ask_ship(heap, pier, heap.tuple("quiz"_tas, topic, argument)), 3).value_or(Noun());
+  }
+  const Scratch scratch(folder);
+  const History history(folder.log_directory());
+  Replica replica(history, scratch.serf_sharing_snapshot());
+  return cue(heap, jam(replica.quiz(topic, argument)));
 }
 
 }  // namespace fief

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "king/descriptors.hpp"
 
 namespace fief {
 
@@ -71,6 +72,18 @@ Signal::Signal(Loop& loop, int number, Callback on_signal) : handle_(std::move(o
 
 Waker::Waker(Loop& loop, Callback on_wake) : handle_(std::move(on_wake)) {
   uv_async_init(loop.get(), handle_.raw(), call_back);
+}
+
+Listener::Listener(Loop& loop, const File& socket, OnConnection on_connection)
+    : handle_(std::move(on_connection)) {
+  const std::string failure = "cannot listen at " + socket.name();
+  uv_pipe_init(loop.get(), handle_.raw(), 0);
+  check_uv(uv_pipe_open(handle_.raw(), copy_descriptor(socket)), failure);
+  const auto deliver = [](uv_stream_t* raw, int status) {
+    if (status == 0)
+      decltype(handle_)::enter(raw, [raw](OnConnection& callback) { callback(raw); });
+  };
+  check_uv(uv_listen(reinterpret_cast<uv_stream_t*>(handle_.raw()), SOMAXCONN, deliver), failure);
 }
 
 Stream::Stream(Loop& loop, Callbacks callbacks) : loop_(loop), pipe_(std::move(callbacks)) {

@@ -19,6 +19,7 @@ namespace fief {
 // Throws "<what>: <libuv's text>" if `status` is an error.
 void check_uv(int status, std::string_view what);
 
+class File;
 class Stream;
 
 class Loop {
@@ -120,6 +121,18 @@ class Waker {
 
  private:
   Handle<uv_async_t, Callback> handle_;
+};
+
+// Takes connections at a bound socket, of which it keeps a copy.
+class Listener {
+ public:
+  // The callback must make a Stream of the connection that is waiting.
+  using OnConnection = std::function<void(uv_stream_t* listener)>;
+
+  Listener(Loop& loop, const File& socket, OnConnection on_connection);
+
+ private:
+  Handle<uv_pipe_t, OnConnection> handle_;
 };
 
 // A pipe, a Unix socket or a terminal.

@@ -24,6 +24,20 @@ const Command nock{"nock", "Run Nock", hand_over_to_serf};
 const Command eval{"eval", "Run Hoon, or turn nouns into jam and back", hand_over_to_serf};
 const Command pill{"pill", "Make a pill from source, or describe one", hand_over_to_serf};
 
+[[noreturn]] int explain_upgrades(Arguments& /*arguments*/) {
+  throw Error("Fief keeps no copy of itself in a pier; to upgrade, install it and start the ship");
+}
+
+[[noreturn]] int explain_mass(Arguments& /*arguments*/) {
+  throw Error("start the ship, and run `king dojo PIER '|mass'`");
+}
+
+// Vere's, which would otherwise be taken for the names of piers.
+const Command dock{"dock", "", explain_upgrades};
+const Command next{"next", "", explain_upgrades};
+const Command grab{"grab", "", explain_mass};
+const Command mass{"mass", "", explain_mass};
+
 }  // namespace
 }  // namespace fief
 

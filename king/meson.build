@@ -16,6 +16,7 @@ starter_lib = static_library(
 )
 
 king_sources = files(
+  'base.cpp',
   'boot.cpp',
   'client.cpp',
   'committer.cpp',
@@ -29,16 +30,21 @@ king_sources = files(
   'drivers/terminal_keys.cpp',
   'drivers/terminal_screen.cpp',
   'event_log.cpp',
+  'history.cpp',
   'jets_command.cpp',
   'king.cpp',
   'loop.cpp',
   'pier.cpp',
+  'process_usage.cpp',
+  'replay.cpp',
+  'replica.cpp',
   'run.cpp',
   'run_options.cpp',
   'segment.cpp',
   'send.cpp',
   'serf_link.cpp',
   'serf_process.cpp',
+  'sizes.cpp',
   'socket_file.cpp',
   'work_queue.cpp',
 )

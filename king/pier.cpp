@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <sstream>
+#include <utility>
 
 #include "common/error.hpp"
-#include "king/event_log.hpp"
 
 namespace fief {
 namespace {
@@ -17,8 +18,10 @@ namespace fs = std::filesystem;
 constexpr int pier_version = 1;
 constexpr std::string_view identity_file = ".fief/pier";
 constexpr std::string_view lock_file = ".fief/lock";
+constexpr const char* vere_lock_link = ".vere.lock";
 constexpr std::string_view log_folder = ".fief/log";
 constexpr std::string_view serfs_folder = ".fief/serfs";
+constexpr std::string_view scratch_folder = ".fief/scratch";
 
 // Absolute, and without a final slash, so that it has a parent and a name.
 fs::path full_path(const fs::path& path) {
@@ -28,9 +31,9 @@ fs::path full_path(const fs::path& path) {
 
 // A private, hidden directory beside `path`, so that a rename between the two is atomic.
 fs::path make_sibling(const fs::path& path) {
-  std::string pattern = path.parent_path() / ".fief-draft-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw_system_error("cannot create " + path.string());
-  return pattern;
+  if (access(path.parent_path().c_str(), W_OK) != 0)
+    throw_system_error("cannot create " + path.string());
+  return create_unique_directory(path.parent_path() / ".fief-draft-");
 }
 
 void require_pier(const fs::path& path) {
@@ -39,80 +42,138 @@ void require_pier(const fs::path& path) {
   if (access((path / identity_file).c_str(), F_OK) == 0) return;
   if (errno == EACCES) throw_system_error("cannot open " + name);
   if (fs::exists(path / ".urb" / "log")) {
-    throw Error(name + " is a pier of Vere's, which Fief cannot run yet");
+    throw Error(
+        fmt::format("{0} is a pier of Vere's; convert it with `king import {0} NEW_PIER`", name));
   }
   throw Error(fmt::format("{} is not a pier: it has no {}", name, identity_file));
 }
 
+void write_identity(const fs::path& pier, const PierIdentity& identity) {
+  write_file_durably(pier / identity_file,
+                     fmt::format("fief-pier {}\nship {}\n{}{}", pier_version, identity.ship_name,
+                                 identity.is_fake ? "" : "real\n",
+                                 identity.keeps_history ? "keep-history\n" : ""));
+}
+
+PierIdentity read_identity(const fs::path& pier) {
+  std::istringstream words(read_file(pier / identity_file));
+  std::string magic;
+  int version = 0;
+  if (words >> magic >> version && magic == "fief-pier" && version != pier_version) {
+    throw Error(fmt::format("{} is in pier format {}, but this Fief reads format {}", pier.string(),
+                            version, pier_version));
+  }
+  PierIdentity identity;
+  std::string word;
+  bool is_sound = words >> word >> identity.ship_name && magic == "fief-pier" && word == "ship";
+  while (words >> word) {
+    if (word == "real")
+      identity.is_fake = false;
+    else if (word == "keep-history")
+      identity.keeps_history = true;
+    else
+      is_sound = false;
+  }
+  if (!is_sound)
+    throw Error((pier / identity_file).string() + " is damaged; restore it from a copy");
+  return identity;
+}
+
 }  // namespace
 
-Pier Pier::create(const fs::path& path, std::string_view ship_name, Batch& boot_sequence) {
+PierFolder::PierFolder(const fs::path& path) {
+  require_pier(path);
+  path_ = full_path(path);
+  identity_ = read_identity(path);
+}
+
+fs::path PierFolder::log_directory() const { return path_ / log_folder; }
+
+fs::path PierFolder::serfs_directory() const { return path_ / serfs_folder; }
+
+fs::path PierFolder::own_serf_directory() const { return serfs_directory() / "fief"; }
+
+fs::path PierFolder::make_scratch() const {
+  create_directories_durably(path_ / scratch_folder);
+  return create_unique_directory(path_ / scratch_folder / "");
+}
+
+std::optional<int> PierFolder::holder() const {
+  if (!fs::exists(path_ / lock_file)) return std::nullopt;
+  const File lock(path_ / lock_file, O_RDONLY);
+  if (flock(lock.descriptor(), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
+  return std::atoi(lock.read_to_end().c_str());
+}
+
+Pier Pier::create(const fs::path& path, const PierIdentity& identity,
+                  const std::function<void(const Pier& draft)>& fill) {
   const fs::path target = full_path(path);
   if (fs::exists(fs::symlink_status(target))) {
     throw Error(path.string() + " already exists; to run a pier, give only its path");
   }
   const fs::path draft = make_sibling(target);
   try {
-    EventLog::create(draft / log_folder, boot_sequence);
-    write_file_durably(draft / identity_file,
-                       fmt::format("fief-pier {}\nship {}\n", pier_version, ship_name));
+    create_directories_durably((draft / identity_file).parent_path());
+    write_identity(draft, identity);
     Pier pier(draft);
+    fill(pier);
     rename_durably(draft, target);
     pier.path_ = target;
     return pier;
   } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
+    try_remove_tree(draft);
     throw;
   }
 }
 
-Pier::Pier(const fs::path& path) {
-  require_pier(path);
-  path_ = full_path(path);
-
-  std::istringstream identity(read_file(path / identity_file));
-  std::string magic;
-  int version = 0;
-  std::string label;
-  if (identity >> magic >> version && magic == "fief-pier" && version != pier_version) {
-    throw Error(fmt::format("{} is in pier format {}, but this Fief reads format {}", path.string(),
-                            version, pier_version));
-  }
-  if (!(identity >> label >> ship_name_) || magic != "fief-pier" || label != "ship") {
-    throw Error((path / identity_file).string() + " is damaged");
-  }
-
+Pier::Pier(const fs::path& path) : PierFolder(path) {
   File lock(path / lock_file, O_RDWR | O_CREAT);
   if (!lock.try_lock(std::chrono::milliseconds(500))) {
-    const int holder = std::atoi(lock.read_to_end().c_str());
-    throw Error(fmt::format("{} is locked: process {} is running it", path.string(), holder));
+    throw Error(fmt::format("{0} is locked: process {1} is running it; stop that with `kill {1}`",
+                            path.string(), std::atoi(lock.read_to_end().c_str())));
   }
+  try_remove_tree(path_ / scratch_folder);
   lock.truncate(0);
   lock.write(fmt::format("{}\n", getpid()));
   lock_ = std::move(lock);
+  // A king that was killed may have renamed the pier into place, and not synced that.
+  if (access(path_.parent_path().c_str(), R_OK) == 0) sync_directory(path_.parent_path());
+
+  // The log holds the ship's keys, and an archive or a copy may have opened up the folder.
+  std::error_code ignored;  // As when it is another user's.
+  fs::permissions(path_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                  ignored);
 }
 
 // The file stays, since deleting a lock races with taking it. Scripts must not find a stale id.
 Pier::~Pier() {
-  if (lock_.is_open()) std::ignore = ftruncate(lock_.descriptor(), 0);
+  if (!lock_.is_open()) return;
+  lock_.try_truncate(0);
+  try_remove_tree(path_ / vere_lock_link);  // Scripts wait for it to go.
 }
 
-void Pier::link_runner(const fs::path& king) const {
-  const fs::path link = path_ / ".run";
-  std::error_code ignored;  // The ship does not need it.
-  if (fs::read_symlink(link, ignored) == king) return;
-  fs::remove(link, ignored);
-  fs::create_symlink(king, link, ignored);
+void Pier::set_keeps_history(bool keeps) {
+  if (std::exchange(identity_.keeps_history, keeps) != keeps) write_identity(path_, identity_);
+}
+
+void Pier::link_for_tools(const fs::path& king) const {
+  for (const auto& [name, target] : {std::pair{".run", king}, {vere_lock_link, lock_file}}) {
+    std::error_code ignored;
+    if (fs::read_symlink(path_ / name, ignored) == target) continue;
+    try {
+      remove_tree(path_ / name);
+      create_symbolic_link(target, path_ / name);
+    } catch (const Error&) {
+      // The ship does not need them.
+    }
+  }
 }
 
 void Pier::destroy() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  // Without this file, what a crash leaves is not taken for a pier.
+  try_remove_tree(path_ / identity_file);
+  sync_directory((path_ / identity_file).parent_path());
+  try_remove_tree(path_);
 }
-
-fs::path Pier::log_directory() const { return path_ / log_folder; }
-
-fs::path Pier::serfs_directory() const { return path_ / serfs_folder; }
 
 }  // namespace fief

@@ -1,39 +1,62 @@
 // A ship's folder. docs/pier.md has the layout.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
-#include <string_view>
 
 #include "common/file.hpp"
-#include "king/segment.hpp"
 
 namespace fief {
 
-// An open pier. No other king can open it while this object lives.
-class Pier {
+struct PierIdentity {
+  std::string ship_name;
+  bool is_fake = true;  // A starter ship is fake too.
+  bool keeps_history = false;
+};
+
+// A pier to look at, which may be running.
+class PierFolder {
  public:
-  // The pier appears whole or not at all. `path` must not exist.
-  static Pier create(const std::filesystem::path& path, std::string_view ship_name,
-                     Batch& boot_sequence);
+  explicit PierFolder(const std::filesystem::path& path);
+
+  // Absolute.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const PierIdentity& identity() const { return identity_; }
+  [[nodiscard]] std::filesystem::path log_directory() const;
+  // Holds a directory for each serf executable.
+  [[nodiscard]] std::filesystem::path serfs_directory() const;
+  [[nodiscard]] std::filesystem::path own_serf_directory() const;
+  // Makes a folder for passing work. Any that are left over go when the pier is next locked.
+  [[nodiscard]] std::filesystem::path make_scratch() const;
+  // The process that has the pier locked, if any.
+  [[nodiscard]] std::optional<int> holder() const;
+
+ protected:
+  std::filesystem::path path_;
+  PierIdentity identity_;
+};
+
+// A pier to change. No one else can lock it while this object lives.
+class Pier : public PierFolder {
+ public:
+  // `fill` makes the log, and anything else, in a draft. The pier then appears whole; if `fill`
+  // throws, it does not appear. `path` must not exist.
+  static Pier create(const std::filesystem::path& path, const PierIdentity& identity,
+                     const std::function<void(const Pier& draft)>& fill);
   explicit Pier(const std::filesystem::path& path);
   Pier(Pier&&) = default;
   ~Pier();
 
-  // Makes PIER/.run a link to this program. Tools made for Vere run `eval` through it.
-  void link_runner(const std::filesystem::path& king) const;
+  void set_keeps_history(bool keeps);
+  // Makes the links that tools for Vere look for: .run to this program, and .vere.lock.
+  void link_for_tools(const std::filesystem::path& king) const;
   // Deletes the pier.
   void destroy();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] const std::string& ship_name() const { return ship_name_; }
-  [[nodiscard]] std::filesystem::path log_directory() const;
-  // Holds a directory for each serf executable.
-  [[nodiscard]] std::filesystem::path serfs_directory() const;
-
  private:
-  std::filesystem::path path_;
-  std::string ship_name_;
   File lock_;
 };
 

@@ -25,9 +25,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The king's nouns are short-lived, so a nursery that stays in the processor's cache is enough.
-constexpr size_t nursery_bytes = size_t{256} << 10;
-
 Noun ship_named(Heap& heap, const std::string& name) {
   const auto ship = parse_ship(heap, name);
   if (!ship) throw Error(fmt::format("'{}' is not the name of a ship", name));
@@ -39,18 +36,19 @@ Pier create_pier(const RunOptions& options) {
   const Noun ship = ship_named(heap, options.fake_ship);
   const std::string name = format_ship(ship);
   Batch events = boot_sequence(heap, options.boot, ship, options.is_verbose);
-  return Pier::create(options.pier.empty() ? name.substr(1) : options.pier, name, events);
+  return Pier::create(options.pier.empty() ? name.substr(1) : options.pier, {name},
+                      [&](const Pier& draft) { EventLog::create(draft.log_directory(), events); });
 }
 
 // One serf cannot read another's snapshot, so each executable has a directory to itself.
 SerfOptions serf_options(const RunOptions& options, const Pier& pier) {
   SerfOptions serf{options.serf_executable.empty() ? own_serf() : fs::path(options.serf_executable),
                    {}};
-  std::string name = "fief";
+  serf.arguments.directory = pier.own_serf_directory();
   if (const auto real = fs::weakly_canonical(serf.executable); real != own_serf()) {
-    name = fmt::format("{}-{:08x}", real.filename().string(), murmur3(0, real.native()));
+    serf.arguments.directory.replace_filename(
+        fmt::format("{}-{:08x}", real.filename().string(), murmur3(0, real.native())));
   }
-  serf.arguments.directory = pier.serfs_directory() / name;
   serf.arguments.loom_bits = options.loom_bits;
   if (options.is_verbose) serf.arguments.flags |= serf_flag::verbose;
   if (options.is_quiet) serf.arguments.flags |= serf_flag::quiet;
@@ -69,48 +67,59 @@ int run_pier(const RunOptions& options) {
   King* running = nullptr;
   const Signal interrupted(loop, SIGINT, [&] { running->interrupt(); });
   const Signal terminated(loop, SIGTERM, [&] { running->terminate(); });
+  const Signal asked(loop, SIGUSR1, [&] { running->report(); });
   std::optional<Signal> hung_up;
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {  // nohup has not asked otherwise.
     hung_up.emplace(loop, SIGHUP, [&] { running->terminate(); });
   }
 
+  Heap heap({.nursery_bytes = king_nursery_bytes});
+  const std::optional<Root> injected = read_injected_ovum(heap, options.injected_file);
   Pier pier = options.creates ? create_pier(options) : Pier(options.pier);
-  pier.link_runner(own_king());
+  if (!pier.identity().is_fake && !options.ames.is_local) {
+    throw Error(fmt::format(
+        "{} is a real ship, and Fief cannot reach the network yet: it lacks sponsor lookup and "
+        "directed messaging. Run it offline with -L, or go back with `king export`",
+        pier.identity().ship_name));
+  }
+  pier.link_for_tools(own_king());
+  if (options.keeps_history || options.log_budget) pier.set_keeps_history(options.keeps_history);
   bool is_half_made = options.creates;
   try {
-    Heap heap({.nursery_bytes = nursery_bytes});
     const bool is_interactive = !options.has_no_tty && !options.is_daemon && has_terminal();
     const auto terminal = make_terminal(loop, heap, {is_interactive, pier.path() / ".urb" / "put"});
-    const Root ship(heap, ship_named(heap, pier.ship_name()));
-    const Surroundings around{loop, heap, *terminal, pier.path(), ship, true, options.is_verbose};
+    const Root ship(heap, ship_named(heap, pier.identity().ship_name));
+    const Surroundings around{
+        loop, heap, *terminal, pier.path(), ship, pier.identity().is_fake, options.is_verbose};
     std::vector<std::unique_ptr<Driver>> owned;
     std::vector<Driver*> drivers;
     const auto add = [&](std::unique_ptr<Driver> driver) {
       if (driver) drivers.push_back(owned.emplace_back(std::move(driver)).get());
     };
-    add(make_system_driver(heap, *terminal, options.is_verbose));
+    add(make_system_driver(around, injected));
+    add(make_dojo_driver(around));  // It reads what the terminal is about to show.
     drivers.push_back(terminal.get());
     add(make_alarm_driver(loop, heap, *terminal));
     add(make_clay_driver(around));
     add(make_ames_driver(around, options.ames));
-    add(make_dojo_driver(around));
     add(make_http_server_driver(around, options.http));
     add(make_http_client_driver(around));
     add(make_lick_driver(around));
     add(make_metrics_driver(around, options.metrics));
+    add(make_profile_driver(around, options.profile));
     add(make_trace_driver(around, options.trace));
     if (!options.has_no_socket) add(make_control_driver(around, drivers));
 
-    const std::chrono::duration<double, std::ratio<60>> interval(options.snapshot_minutes);
-    King king(loop, heap, *terminal, pier.log_directory(), drivers,
+    King king(loop, heap, *terminal, pier, drivers,
               {.serf = serf_options(options, pier),
-               .snapshot_interval = std::chrono::ceil<std::chrono::milliseconds>(interval),
+               .upkeep = {options.snapshot_interval, options.log_budget},
+               .hibernation_delay = options.hibernation_delay,
                .is_verbose = options.is_verbose,
                .exits_when_live = options.exits_when_live,
                .on_booted = [&] { is_half_made = false; },
                .on_live =
                    [&] {
-                     if (daemon && !options.exits_when_live) daemon->detach();
+                     if (daemon && !options.exits_when_live) daemon->detach(pier.path());
                    }});
     running = &king;
     return king.run();

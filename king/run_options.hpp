@@ -1,7 +1,9 @@
 // The flags that create and run a pier.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "common/command.hpp"
@@ -10,6 +12,7 @@
 #include "king/boot.hpp"
 #include "king/http/server.hpp"
 #include "king/tools/metrics.hpp"
+#include "king/tools/profile_driver.hpp"
 #include "king/tools/trace.hpp"
 
 namespace fief {
@@ -24,7 +27,11 @@ struct RunOptions {
   BootOptions boot;
   std::string serf_executable;  // Empty for the one beside the king.
   uint64_t loom_bits = SerfArguments().loom_bits;
-  double snapshot_minutes = 2;
+  std::chrono::milliseconds snapshot_interval{};
+  std::optional<std::chrono::milliseconds> hibernation_delay;
+  std::optional<uint64_t> log_budget;
+  bool keeps_history = false;
+  std::string injected_file;
   bool has_no_tty = false;
   bool is_daemon = false;
   bool exits_when_live = false;
@@ -35,6 +42,7 @@ struct RunOptions {
   HttpOptions http;
   AmesOptions ames;
   MetricsOptions metrics;
+  ProfileOptions profile;
   TraceOptions trace;
 };
 

@@ -5,7 +5,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 #include <random>
 
@@ -90,14 +92,35 @@ void Batch::add(uint32_t mug, std::string_view writ) {
   ++count_;
 }
 
+size_t Batch::record_size(std::string_view writ) { return sizeof(RecordHeader) + writ.size(); }
+
 void Batch::clear() {
   if (bytes_.capacity() > full_segment_bytes) std::string().swap(bytes_);
   bytes_.assign(sizeof(BatchHeader), '\0');
   count_ = 0;
 }
 
+std::filesystem::path log_file_path(const std::filesystem::path& directory, uint64_t event,
+                                    std::string_view extension) {
+  return directory / fmt::format("{:020}{}", event, extension);
+}
+
 std::filesystem::path segment_path(const std::filesystem::path& directory, uint64_t first_event) {
-  return directory / fmt::format("{:020}.log", first_event);
+  return log_file_path(directory, first_event, segment_extension);
+}
+
+std::vector<uint64_t> list_log_files(const std::filesystem::path& directory,
+                                     std::string_view extension) {
+  std::vector<uint64_t> events;
+  for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+    const std::string name = entry.path().filename();
+    uint64_t event = 0;
+    std::from_chars(name.data(), name.data() + name.size(), event);
+    if (event != 0 && entry.path() == log_file_path(directory, event, extension))
+      events.push_back(event);
+  }
+  std::ranges::sort(events);
+  return events;
 }
 
 SegmentReader::SegmentReader(const std::filesystem::path& directory, uint64_t first_event)
@@ -156,8 +179,10 @@ bool SegmentReader::has_later_batch() const {
 }
 
 void SegmentReader::report_damage() const {
-  throw Error(fmt::format("the event log is damaged or incomplete at event {} ({}, byte {})",
-                          position_.next_event, path_.string(), position_.offset));
+  throw Error(
+      fmt::format("the event log is damaged or incomplete at event {} ({}, byte {}); restore that "
+                  "file from a copy",
+                  position_.next_event, path_.string(), position_.offset));
 }
 
 SegmentWriter::SegmentWriter(const std::filesystem::path& directory, uint64_t first_event)
@@ -168,9 +193,7 @@ SegmentWriter::SegmentWriter(const std::filesystem::path& directory, uint64_t fi
     : first_event_(first_event),
       position_(position),
       file_(segment_path(directory, first_event), O_WRONLY),
-      file_size_(file_.size()) {
-  file_.sync();  // A king that was killed may have written a batch and not synced it.
-}
+      file_size_(file_.size()) {}
 
 bool SegmentWriter::is_full() const {
   return position_.offset >= full_segment_bytes && position_.next_event != first_event_;
@@ -186,14 +209,34 @@ void SegmentWriter::append(Batch& batch) {
   try {
     file_.write_at(position_.offset, batch.bytes_);
     if (end > file_size_) extend(end);
+  } catch (const FileError& failure) {
+    take_back(failure);
+  }
+  try {
     file_.sync();
   } catch (const Error&) {
     // The cache may hold bytes that the disk never will. The next start must not build on them.
-    std::ignore = ftruncate(file_.descriptor(), static_cast<off_t>(position_.offset));
+    file_.try_truncate(position_.offset);
     throw;
   }
   position_.offset = end;
   position_.next_event += batch.count();
+}
+
+void SegmentWriter::reserve(uint64_t bytes) {
+  try {
+    file_.allocate(position_.offset + bytes);
+  } catch (const FileError& failure) {
+    take_back(failure);
+  }
+  file_size_ = std::max(file_size_, position_.offset + bytes);
+}
+
+// The cut is synced, since an event that has been refused must not turn up after a crash.
+void SegmentWriter::take_back(const FileError& failure) {
+  if (file_.size() != position_.offset) cut();
+  if (failure.is_disk_full()) throw LogFull(failure.what());
+  throw Error(failure.what());
 }
 
 // Overwriting zeros changes no metadata, so a sync need not go through the file system's journal.

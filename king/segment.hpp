@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/file.hpp"
 
@@ -25,6 +26,7 @@ class Batch {
   Batch() { clear(); }
 
   void add(uint32_t mug, std::string_view writ);
+  static size_t record_size(std::string_view writ);
   void clear();
   [[nodiscard]] uint32_t count() const { return count_; }
   [[nodiscard]] size_t size() const { return bytes_.size(); }
@@ -36,7 +38,20 @@ class Batch {
   uint32_t count_ = 0;
 };
 
+// The disk had no room for a write to the log, which is as it was before.
+class LogFull : public Error {
+ public:
+  using Error::Error;
+};
+
+// Each file of the log is named for an event.
+inline constexpr const char* segment_extension = ".log";
+std::filesystem::path log_file_path(const std::filesystem::path& directory, uint64_t event,
+                                    std::string_view extension);
 std::filesystem::path segment_path(const std::filesystem::path& directory, uint64_t first_event);
+// The events of the files of one kind, in order.
+std::vector<uint64_t> list_log_files(const std::filesystem::path& directory,
+                                     std::string_view extension);
 
 // The place in a segment where the next batch goes.
 struct SegmentPosition {
@@ -81,6 +96,7 @@ class SegmentWriter {
 
   // Returns once the batch is durable.
   void append(Batch& batch);
+  void reserve(uint64_t bytes);
   // Drops whatever follows the last good batch.
   void cut();
 
@@ -89,6 +105,7 @@ class SegmentWriter {
 
  private:
   void extend(uint64_t end);
+  [[noreturn]] void take_back(const FileError& failure);
 
   uint64_t first_event_;
   SegmentPosition position_;

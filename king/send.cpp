@@ -20,7 +20,7 @@ The status is 1 if the request was refused, or if its event or thread failed.)";
 int send_request(Arguments& arguments) {
   std::string pier;
   std::string request;
-  arguments.required("PIER", &pier, "The ship's folder");
+  arguments.pier(pier);
   arguments.required("NOUN", &request, "The request without its id, or - to read it from stdin");
   arguments.footer(examples);
   arguments.parse();

@@ -7,10 +7,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 #include <vector>
 
 #include "common/error.hpp"
 #include "king/descriptors.hpp"
+#include "king/process_usage.hpp"
 
 namespace fief {
 namespace {
@@ -18,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t max_line_bytes = 4096;
+constexpr int stall_seconds = 10;
 
 // The serf inherits this lock, so the next one cannot start while a killed one is still dying.
 File lock_out_other_serfs(const std::filesystem::path& directory) {
@@ -41,7 +44,12 @@ std::filesystem::path own_king() { return std::filesystem::read_symlink("/proc/s
 
 std::filesystem::path own_serf() { return own_king().replace_filename("serf"); }
 
+void report_bad_plea() {
+  throw Error("the serf sent a message that the protocol does not allow; the log is unharmed");
+}
+
 std::string SerfExit::describe() const {
+  if (!offence.empty()) return offence;
   return signal != 0 ? fmt::format("was killed ({})", strsignal(signal))
                      : fmt::format("exited with status {}", status);
 }
@@ -84,7 +92,7 @@ SerfProcess::SerfProcess(Loop& loop, const std::filesystem::path& executable,
   options.stdio_count = static_cast<int>(inherited.size());
   options.exit_cb = [](uv_process_t* raw, int64_t status, int signal) {
     decltype(process_)::value_type::enter(raw, [&](SerfProcess* self) {
-      self->exit_ = {status, signal};
+      self->exit_ = {status, signal, self->offence_};
       self->lifeline_ = {};  // Anything that it started would hold the pipes open.
     });
   };
@@ -105,6 +113,22 @@ void SerfProcess::interrupt() {
   if (!exit_) uv_process_kill(process_->raw(), SIGINT);
 }
 
+void SerfProcess::kill(std::string offence) {
+  offence_ = std::move(offence);
+  if (!exit_) uv_process_kill(process_->raw(), SIGKILL);
+}
+
+// An event may take any time, but a serf that is working on one uses the processor or the disk.
+// The whole group counts, as the executable may be a wrapper.
+void SerfProcess::check_for_stall() {
+  const auto ticks = std::exchange(has_spoken_, false) ? std::nullopt : resting_ticks(id());
+  const bool has_rested = std::exchange(resting_ticks_, ticks) == ticks && ticks;
+  resting_seconds_ = has_rested ? resting_seconds_ + 1 : 0;
+  if (resting_seconds_ == stall_seconds) {
+    kill(fmt::format("stalled: it did nothing for {} seconds", stall_seconds));
+  }
+}
+
 std::optional<SerfExit> SerfProcess::exit() const {
   return pleas_ || errors_ ? std::nullopt : exit_;
 }
@@ -117,6 +141,7 @@ void SerfProcess::on_pleas(std::string_view bytes) {
       throw Error(fmt::format("the serf does not speak the protocol: {}", error.what()));
     }
   };
+  has_spoken_ = true;
   frames_.feed(bytes);
   while (const auto frame = next_frame()) callbacks_.on_plea(*frame);
 }

@@ -21,9 +21,12 @@ namespace fief {
 std::filesystem::path own_king();
 std::filesystem::path own_serf();
 
+[[noreturn]] void report_bad_plea();
+
 struct SerfExit {
   int64_t status;
-  int signal;  // 0 unless one ended the process.
+  int signal;                // 0 unless one ended the process.
+  std::string offence = {};  // Why the king killed it, if it did.
 
   // "exited with status 1", or "was killed (Segmentation fault)".
   [[nodiscard]] std::string describe() const;
@@ -43,6 +46,11 @@ class SerfProcess {
 
   void send(std::string_view jammed) { append_frame(writs_->outbox(), jammed); }
   void interrupt();
+  // `offence` completes "the serf ...".
+  void kill(std::string offence);
+  // Call each second while the serf owes a message. Kills one that has long been doing nothing.
+  void check_for_stall();
+  [[nodiscard]] pid_t id() const { return process_->raw()->pid; }
   // Nothing until the process has ended and all that it wrote has been passed on.
   [[nodiscard]] std::optional<SerfExit> exit() const;
 
@@ -59,6 +67,10 @@ class SerfProcess {
   FrameReader frames_;
   std::string line_;
   std::optional<SerfExit> exit_;
+  std::string offence_;
+  bool has_spoken_ = false;  // Since the last check for a stall.
+  std::optional<uint64_t> resting_ticks_;
+  int resting_seconds_ = 0;
 };
 
 }  // namespace fief

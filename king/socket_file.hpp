@@ -1,4 +1,4 @@
-// The control socket's place in a pier, for its server and its clients.
+// Unix sockets in a pier, for their servers and their clients.
 //
 // A socket's address holds about 100 bytes. Both ends go through a descriptor of the folder, so a
 // pier's path may be of any length.
@@ -12,9 +12,13 @@ namespace fief {
 
 inline constexpr size_t max_control_request_bytes = size_t{256} << 20;
 
+// The last part of a path must be short. Only its owner may connect to a socket.
+File bind_socket(const std::filesystem::path& path);
+File connect_to_socket(const std::filesystem::path& path);
+
 std::filesystem::path control_socket_path(const std::filesystem::path& pier);
 
-// Replaces any old socket, so the caller must hold the pier's lock. Only its owner may connect.
+// Replaces any old socket, so the caller must hold the pier's lock.
 File bind_control_socket(const std::filesystem::path& pier);
 // A blocking connection.
 File connect_to_control_socket(const std::filesystem::path& pier);

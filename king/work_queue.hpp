@@ -3,7 +3,8 @@
 //   waiting -> open at the serf -> answered -> released
 //
 // A reply is released only when every event before it is durable, because it cannot be unsaid: a
-// crash may lose work, but never work that anyone has seen. The serf computes ahead meanwhile.
+// crash may lose work, but never work that anyone has seen. The serf computes ahead meanwhile. If
+// the disk then has no room for that work, the serf is replaced and the requests wait again.
 #pragma once
 
 #include <cstdint>
@@ -15,71 +16,87 @@
 #include "common/heap.hpp"
 #include "king/committer.hpp"
 #include "king/console.hpp"
+#include "king/drivers/driver.hpp"
 #include "king/serf_link.hpp"
 
 namespace fief {
 
 class WorkQueue {
  public:
-  // Gets the serf's reply without its tag, or nothing if the writ killed the serf twice.
-  // For an event, that is [%done effects] or [%bail goofs].
-  using OnReply = std::function<void(std::optional<Noun> reply)>;
+  // Gets the serf's reply without its tag. For an event, that is [%done effects] or [%bail goofs].
+  // Any other request that the king has to fail gets [%bail goof].
+  using OnReply = std::function<void(Noun reply)>;
+  // Gets the cause of a failure.
+  using OnDone = std::function<void(const std::optional<std::string>& failure)>;
+  using Observer = std::function<void(const RequestTimes& times)>;
 
   // Starts the serf. Writs wait until it has replayed the log.
   WorkQueue(Loop& loop, Heap& heap, Console& console, const std::filesystem::path& log_directory,
-            SerfOptions serf);
+            SerfOptions serf, Observer observer);
 
-  // `cause` is a direct atom that tells the console what an event is for.
-  void push(Noun writ, OnReply on_reply, Noun cause = {});
+  // `cause` and `card` are direct atoms that say what an event is for.
+  void push(Noun writ, OnReply on_reply, Noun cause = {}, Noun card = {});
+  // Has the log to itself when its turn comes. It gives a writ for the serf, or nothing.
+  using Task = std::function<std::optional<Noun>(EventLog& log)>;
+  void push_task(Task task, OnDone on_done);
+  // For a task: the writ that takes a snapshot now. `command` is %save or %cram.
+  Noun snapshot_writ(Noun command);
   // Takes a snapshot when its turn comes, unless the last one is up to date.
-  void push_save();
+  void push_save(OnDone on_done);
   // Moves everything as far along as it can go. Call between turns of the loop.
   void advance();
 
-  // Interrupts the event or peek that the serf is working on, if any.
-  void interrupt();
-  // Has the serf exit once the queue is empty.
-  void close() { is_closing_ = true; }
-  [[nodiscard]] bool is_closed() const { return link_.is_closed(); }
+  // Interrupts the event or peek that the serf is working on. False if there is none.
+  bool interrupt();
+  // Has the serf exit if it has nothing to do. The next request starts another.
+  void dismiss_serf();
 
+  [[nodiscard]] const SerfLink& link() const { return link_; }
   [[nodiscard]] bool is_full() const;
   [[nodiscard]] size_t size() const { return requests_.size(); }
   [[nodiscard]] uint64_t released_count() const { return released_count_; }
   [[nodiscard]] uint64_t durable_event() const { return committer_.durable(); }
-  // Whether the serf had to replay anything when it last started.
-  [[nodiscard]] bool has_replayed() const { return has_replayed_; }
+  [[nodiscard]] bool is_saved() const { return saved_event_ == committer_.computed(); }
+  // The bytes of the events that have been added to the log since it was opened.
+  [[nodiscard]] uint64_t logged_bytes() const { return committer_.staged_bytes(); }
+  // How long the serf has been on its present event or peek.
+  [[nodiscard]] std::chrono::nanoseconds busy_time() const;
+  // Fills in all but the sizes of files.
+  [[nodiscard]] ShipStatus status() const;
 
  private:
   struct Request {
-    Request(Heap& heap, Noun tag, std::string writ, OnReply on_reply, Noun cause)
-        : tag(tag),
-          cause(cause),
-          writ(std::move(writ)),
-          on_reply(std::move(on_reply)),
-          reply(heap) {}
+    explicit Request(Heap& heap) : reply(heap) {}
 
-    Noun tag;  // Direct, like `cause`.
-    Noun cause;
-    std::string writ;  // Jammed. Empty for a save, whose event is known only when it is sent.
+    RequestTimes times{};  // Its nouns are direct.
+    std::string writ;      // Jammed. Empty for a task.
+    Task task;
     OnReply on_reply;
     Root reply;
-    uint64_t awaited_event = 0;
     bool is_suspect = false;  // It was open when a serf died, so it goes to the next one alone.
-    bool has_failed = false;
+    int loss_count = 0;       // How often its work has been dropped for want of room.
   };
 
+  Request& add(Noun tag, OnReply on_reply);
+  void on_ready(uint64_t saved_event);
   void on_reply(Noun tag, Noun reply);
   Noun stage_event(const Request& request, Noun reply);
-  void on_lost();
-  void mark_answered();
+  void on_lost(const std::string& cause);
+  void roll_back(const std::string& cause);
+  void answer(Noun reply);
+  void fail(std::string_view mote, const std::string& cause);
   void release();
   void send();
-  bool send_save();
+  bool start(Request& request);
+  void make_room(const Request& request);
   void show_activity();
   [[nodiscard]] size_t open_count() const { return sent_count_ - answered_count_; }
+  [[nodiscard]] const Request* running() const;
+  [[nodiscard]] bool can_release() const;
 
   Heap& heap_;
   Console& console_;
+  Observer observer_;
   SerfLink link_;
   EventLog log_;
   Committer committer_;
@@ -92,8 +109,10 @@ class WorkQueue {
   uint64_t released_count_ = 0;
   std::optional<uint64_t> shown_request_;  // The one that the console takes to be running.
   uint64_t saved_event_ = 0;
-  bool has_replayed_ = false;
-  bool is_closing_ = false;
+  bool is_saving_ = false;
+  bool lacks_room_ = false;
+  Timer interrupt_timer_;
+  std::optional<uint64_t> interrupted_request_;
 };
 
 }  // namespace fief

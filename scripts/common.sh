@@ -10,6 +10,7 @@ build_packages=(
   libboost-context-dev
   libcli11-dev libfmt-dev libgmp-dev libmpfr-dev libsecp256k1-dev libsodium-dev libssl-dev
   libuv1-dev libxxhash-dev libcurl4-openssl-dev liblmdb-dev libseccomp-dev zlib1g-dev
+  libbotan-2-dev libdeflate-dev
 )
 lint_packages=(clang-format clang-tidy shellcheck)
 bench_packages=(iproute2 time)

@@ -54,6 +54,7 @@ class AlarmDriver final : public Driver {
 
   // A %doze follows each %wake, and replaces this alarm. Should none come, timers must not stop.
   void on_woken(std::optional<Noun> goofs) {
+    if (goofs && is_for_lack_of_room(*goofs)) return set(now() + 1s);
     if (goofs) console_.trace_all("behn", *goofs);
     set(now() + (goofs ? retry_ : last_retry));
     retry_ = goofs ? std::min(2 * retry_, last_retry) : first_retry;

@@ -1,6 +1,5 @@
 #include "king/drivers/control.hpp"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 #include <map>
 
 #include "king/boot.hpp"
-#include "king/descriptors.hpp"
 #include "king/drivers/control_connection.hpp"
 #include "king/socket_file.hpp"
 
@@ -16,6 +14,7 @@ namespace fief {
 namespace {
 
 constexpr size_t max_connections = 512;
+constexpr size_t max_input_bytes = 2 * max_control_request_bytes;
 
 // A request that awaits its reply. It may outlast its connection.
 struct Pending {
@@ -52,16 +51,7 @@ class ControlDriver final : public Driver {
     ship.plan(heap_.tuple(heap_.tuple("k", "khan", instance_, 0), "born", 0),
               [this](std::optional<Noun> goofs) { lacks_khan_ = goofs.has_value(); });
 
-    const File socket = bind_control_socket(pier_);
-    listener_.emplace(this);
-    uv_pipe_init(loop_.get(), listener_->raw(), 0);
-    check_uv(uv_pipe_open(listener_->raw(), copy_descriptor(socket)),
-             "cannot open the control socket");
-    const auto on_connection = [](uv_stream_t* raw, int status) {
-      if (status == 0) Listener::enter(raw, [raw](ControlDriver* self) { self->accept(raw); });
-    };
-    check_uv(uv_listen(reinterpret_cast<uv_stream_t*>(listener_->raw()), SOMAXCONN, on_connection),
-             "cannot listen on the control socket");
+    listener_.emplace(loop_, bind_control_socket(pier_), [this](uv_stream_t* raw) { accept(raw); });
   }
 
   // A thread's result comes back on the wire that `run_thread` made.
@@ -96,8 +86,6 @@ class ControlDriver final : public Driver {
   }
 
  private:
-  using Listener = Handle<uv_pipe_t, ControlDriver*>;
-
   void stop_listening() {
     if (listener_) unlink(control_socket_path(pier_).c_str());
     listener_.reset();
@@ -112,8 +100,8 @@ class ControlDriver final : public Driver {
     }
     const uint32_t number = ++connection_count_;
     ControlConnection::Callbacks callbacks{
-        [this, number](ControlConnection& from, Noun request) { serve(from, number, request); },
-        [this, number] { connections_.erase(number); }};
+        [this, number](ControlConnection& from, Noun request) { take(from, number, request); },
+        [this, number] { connections_.erase(number); }, [this] { limit_input(); }};
     auto& connection =
         connections_.try_emplace(number, loop_, heap_, *ship_, listener, std::move(callbacks))
             .first->second;
@@ -121,7 +109,19 @@ class ControlDriver final : public Driver {
     connection.pump();
   }
 
-  void serve(ControlConnection& from, uint32_t number, Noun request) {
+  // Each request has a limit, but many clients together could still exhaust memory.
+  void limit_input() {
+    size_t total = 0;
+    ControlConnection* largest = nullptr;
+    for (auto& [number, connection] : connections_) {
+      total += connection.input_bytes();
+      if (largest == nullptr || connection.input_bytes() > largest->input_bytes())
+        largest = &connection;
+    }
+    if (total > max_input_bytes) largest->refuse({-10, "too-much-input"});
+  }
+
+  void take(ControlConnection& from, uint32_t number, Noun request) {
     Noun id, tag, body;
     if (!unpack(request, id, tag, body) || id.is_cell()) return from.refuse({-2, "jar-bad"});
     const auto defer = [&] { return Pending{number, from.defer(id)}; };
@@ -147,14 +147,21 @@ class ControlDriver final : public Driver {
       if (!way.is("pack"_tas) && !way.is("meld"_tas)) return from.refuse({-7, "urth-bad"});
       ship_->compact(way);
       from.reply(id, Noun::loobean(true));
+    } else if (tag.is("upkeep"_tas)) {
+      const Pending pending = defer();
+      const auto on_done = [this, pending](Noun answer) {
+        settle(pending, heap_.cell("upkeep"_tas, answer));
+      };
+      if (!ship_->maintain(body, on_done)) from.refuse({-7, "upkeep-bad"}, pending.ticket);
+    } else if (to_text(tag) == "interrupt") {
+      from.reply(id, Noun::loobean(ship_->interrupt_serf()));
     } else if (tag.is("quiz"_tas) && body.is_cell()) {
       ship_->quiz(body.head(), body.tail(), [this, pending = defer()](Noun answer) {
         settle(pending, heap_.cell("quiz"_tas, answer));
       });
     } else if (const Pending pending = defer();
                !offer(tag, body, [this, pending](Noun reply) { settle(pending, reply); })) {
-      from.withdraw(pending.ticket);
-      from.refuse({-3, "tag-unknown"});
+      from.refuse({-3, "tag-unknown"}, pending.ticket);
     }
   }
 
@@ -202,8 +209,13 @@ class ControlDriver final : public Driver {
     if (name.is("who"_tas)) return *ship_name_;
     if (name.is("info"_tas)) {
       const auto leaf = [&](const char* label, auto value) { return heap_.tuple(label, 0, value); };
-      const Noun lord = heap_.tuple("lord", 1, leaf("live", Noun::loobean(ship_->is_live())),
-                                    leaf("event", ship_->last_event()), 0);
+      const ShipStatus status = ship_->status();
+      const Noun lord =
+          heap_.tuple("lord", 1, leaf("live", Noun::loobean(ship_->is_live())),
+                      leaf("event", status.last_event), leaf("queue", status.queued_requests),
+                      leaf("busy-ms", status.busy_time / std::chrono::milliseconds(1)),
+                      leaf("hibernating", Noun::loobean(status.is_hibernating)),
+                      leaf("disk-full", Noun::loobean(status.is_disk_full)), 0);
       const Noun conn = heap_.tuple("conn", 1, leaf("connections", connections_.size()), 0);
       return heap_.tuple("pier", 1, lord, conn, 0);
     }

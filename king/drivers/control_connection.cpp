@@ -9,6 +9,9 @@ namespace {
 
 constexpr size_t max_deferred_requests = 256;
 constexpr size_t max_backlog_bytes = size_t{4} << 20;
+constexpr size_t frame_header_bytes = 5;
+constexpr size_t small_input_bytes = size_t{4} << 10;
+constexpr size_t large_input_bytes = size_t{1} << 20;
 
 }  // namespace
 
@@ -20,14 +23,18 @@ ControlConnection::ControlConnection(Loop& loop, Heap& heap, const Ship& ship,
       stream_(loop, listener,
               {[this](std::string_view bytes) {
                  frames_.feed(bytes);
+                 input_bytes_ += bytes.size();
                  pump();
+                 if (input_bytes_ >= large_input_bytes) callbacks_.on_large_input();
                },
                [this](int status) { on_end(status); }, [this] { on_drained(); }}),
       frames_(max_control_request_bytes) {}
 
 bool ControlConnection::has_room() const {
-  return is_taking_ && !ship_.is_backed_up() && deferred_ids_.size() < max_deferred_requests &&
-         stream_.backlog() < max_backlog_bytes;
+  // However busy the ship is, a client can ask how it is doing, or interrupt it.
+  const bool is_light = deferred_ids_.empty() && input_bytes_ < small_input_bytes;
+  return is_taking_ && (is_light || !ship_.is_backed_up()) &&
+         deferred_ids_.size() < max_deferred_requests && stream_.backlog() < max_backlog_bytes;
 }
 
 void ControlConnection::pump() {
@@ -48,6 +55,7 @@ std::optional<Noun> ControlConnection::next_request() {
     refuse({-1, "newt-decode"});
   }
   if (!frame) return std::nullopt;
+  input_bytes_ -= frame_header_bytes + frame->size();
   const auto request = try_cue(heap_, *frame);
   if (!request) refuse({-1, "cue-none"});
   return request;
@@ -55,10 +63,13 @@ std::optional<Noun> ControlConnection::next_request() {
 
 void ControlConnection::stop_taking() {
   is_taking_ = false;
+  frames_ = FrameReader();
+  input_bytes_ = 0;
   stream_.set_reading(false);
 }
 
-void ControlConnection::refuse(Refusal refusal) {
+void ControlConnection::refuse(Refusal refusal, uint32_t ticket) {
+  deferred_ids_.erase(ticket);
   reply(Noun(), heap_.tuple("bail", static_cast<uint32_t>(refusal.code), refusal.name));
   stop_taking();
 }

@@ -26,6 +26,8 @@ class ControlConnection {
     std::function<void(ControlConnection& connection, Noun request)> on_request;
     // Nothing more can happen, and the owner should destroy the connection. Comes from the loop.
     Callback on_finished;
+    // It has read more of a request that is large.
+    Callback on_large_input;
   };
 
   ControlConnection(Loop& loop, Heap& heap, const Ship& ship, uv_stream_t* listener,
@@ -35,16 +37,17 @@ class ControlConnection {
   void pump();
   // Takes no more requests. Those already taken are still answered.
   void stop_taking();
-  // The same, and tells the client why.
-  void refuse(Refusal refusal);
+  // The same, and tells the client why. The request with this ticket, if any, gets no other reply.
+  void refuse(Refusal refusal, uint32_t ticket = 0);
 
   void reply(Noun id, Noun body) { append_frame(stream_.outbox(), heap_.cell(id, body)); }
   // Keeps a request's id under a new ticket, and the connection open, until `settle`.
   uint32_t defer(Noun id);
-  void withdraw(uint32_t ticket) { deferred_ids_.erase(ticket); }
   // Does nothing for a ticket that is not outstanding.
   void settle(uint32_t ticket, Noun body);
 
+  // What it holds of requests that it has not taken.
+  [[nodiscard]] size_t input_bytes() const { return input_bytes_; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   [[nodiscard]] bool has_backlog() const { return stream_.backlog() != 0; }
 
@@ -59,6 +62,7 @@ class ControlConnection {
   Callbacks callbacks_;
   Stream stream_;
   FrameReader frames_;
+  size_t input_bytes_ = 0;
   std::map<uint32_t, Root> deferred_ids_;
   uint32_t ticket_count_ = 0;
   bool is_taking_ = true;

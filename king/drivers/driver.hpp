@@ -65,6 +65,11 @@ struct RequestTimes {
   Instant queued, started, answered, released;  // The last two are apart by the wait for the log.
 };
 
+// Whether an event was refused because the disk is full. It did not run, and can be tried again.
+inline bool is_for_lack_of_room(Noun goofs) {
+  return to_text(slot(goofs, 4).value_or(Noun())) == "disk-full";
+}
+
 // What a driver may ask of the running ship. Requests run in the order in which they are made.
 // Callbacks come later, from the loop, once every event that they could reveal is durable.
 class Ship {
@@ -88,6 +93,11 @@ class Ship {
   virtual void quiz(Noun topic, Noun argument, OnAnswer on_answer) = 0;
   // Has the serf compact its heap. The way is %pack or %meld.
   virtual void compact(Noun way) = 0;
+  // Does the work of a command, and answers [%& ~] or [%| cause]. False if `task` is not one of
+  // %save, %pack, %meld, %cram, %chop and %chop-all.
+  virtual bool maintain(Noun task, OnAnswer on_answer) = 0;
+  // Interrupts the event or peek that the serf is working on. False if there is none.
+  virtual bool interrupt_serf() = 0;
   // Finishes the requests already made, saves, and exits with this status.
   virtual void shut_down(int status) = 0;
 

@@ -1,14 +1,19 @@
-// Arvo's own dealings with the runtime: entropy and verbosity at each start, and the effects that
-// may come on any wire.
+// Arvo's own driver: the events and effects that belong to no vane.
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "king/console.hpp"
 #include "king/drivers/driver.hpp"
 
 namespace fief {
 
-std::unique_ptr<Driver> make_system_driver(Heap& heap, Console& console, bool is_verbose);
+// The jammed ovum in a file, for -I. Nothing if the name is empty.
+std::optional<Root> read_injected_ovum(Heap& heap, const std::string& file);
+
+// `injected` runs once, as soon as the ship is live.
+std::unique_ptr<Driver> make_system_driver(const Surroundings& around,
+                                           std::optional<Root> injected);
 
 }  // namespace fief

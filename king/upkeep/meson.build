@@ -1,1 +1,1 @@
-king_sources += files()
+king_sources += files('bases.cpp', 'commands.cpp', 'inspect.cpp', 'snapshot_report.cpp', 'upkeep.cpp')

@@ -11,12 +11,15 @@
 #include "common/jam.hpp"
 #include "common/noun_text.hpp"
 #include "king/socket_file.hpp"
+#include "tests/serf/fixture.hpp"
 
 namespace fief::test {
 
 using namespace std::chrono_literals;
 
 std::filesystem::path king_program() { return build_path("bin/king"); }
+
+Exit run_king(const Words& arguments) { return run({king_program(), arguments}); }
 
 void wait_until(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + 5min;
@@ -111,6 +114,27 @@ std::string PierFixture::get(std::string_view key) {
   constexpr std::string_view start = "[0 %peek 0 %noun ";
   REQUIRE(reply.starts_with(start));
   return reply.substr(start.size(), reply.size() - start.size() - 1);
+}
+
+Words Custom::pill(std::string_view text) {
+  Heap heap;
+  write_file_durably(folder.path() / "pill", jam(parse_noun(heap, text)));
+  return {"-F", "~nec", "-B", folder.path() / "pill", "-c", pier};
+}
+
+void Custom::await_busy_serf() const {
+  const auto nanoseconds = [id = serf_id()] {
+    return std::stoull(read_file(fmt::format("/proc/{}/schedstat", id)));
+  };
+  wait_until([&, start = nanoseconds()] { return nanoseconds() > start + 100'000'000; });
+}
+
+Obedient::Obedient() {
+  launch(pill(fmt::format("[%cash [%test [[1 0 0 {}] ~] ~ ~] ~]", obedient_kernel)));
+}
+
+void Obedient::start(std::string_view formula) {
+  client->send(fmt::format("[1 %ovum %$ /test %do {}]", formula));
 }
 
 void check_failure(const Exit& exit, std::string_view cause) {

@@ -15,6 +15,7 @@ namespace fief::test {
 using Words = std::vector<std::string>;
 
 std::filesystem::path king_program();
+Exit run_king(const Words& arguments);
 
 // Throws Error if the condition has not come true after some minutes.
 void wait_until(const std::function<bool()>& condition);
@@ -60,6 +61,19 @@ struct PierFixture {
   std::filesystem::path pier = folder.path() / "pier";
   std::optional<Process> king;
   std::optional<Client> client;
+};
+
+struct Custom : PierFixture {
+  // The arguments that create the pier from a pill with this text.
+  Words pill(std::string_view text);
+  // Returns once the serf has spent a tenth of a second more than it had.
+  void await_busy_serf() const;
+};
+
+// A ship on the kernel that runs whatever Nock it is sent.
+struct Obedient : Custom {
+  Obedient();
+  void start(std::string_view formula);
 };
 
 // Requires a status of 1, and that the last line of standard error is the king's and has `cause`.

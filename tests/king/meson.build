@@ -1,10 +1,16 @@
+king_fixture_lib = static_library(
+  'king_fixture',
+  'fixture.cpp',
+  link_with: serf_driver_lib,
+  dependencies: [common_dep, king_dep],
+)
+
 king_test = executable(
   'king_test',
-  'fixture.cpp',
   'peers_test.cpp',
   'recovery_test.cpp',
   'running_test.cpp',
-  link_with: serf_driver_lib,
+  link_with: king_fixture_lib,
   dependencies: [test_dep, king_dep],
 )
 

@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Exit run_king(const Words& arguments) { return run({king_program(), arguments}); }
-
 // The fields of /proc/PID/stat that follow the name; empty if there is no such process.
 std::string process_status(pid_t id) {
   try {
@@ -25,32 +23,6 @@ std::string process_status(pid_t id) {
     return "";
   }
 }
-
-struct Custom : PierFixture {
-  // The arguments that create the pier from a pill with this text.
-  Words pill(std::string_view text) {
-    Heap heap;
-    write_file_durably(folder.path() / "pill", jam(parse_noun(heap, text)));
-    return {"-F", "~nec", "-B", folder.path() / "pill", "-c", pier};
-  }
-
-  // Returns once the serf has spent a tenth of a second more than it had.
-  void await_busy_serf() {
-    const auto nanoseconds = [id = serf_id()] {
-      return std::stoull(read_file(fmt::format("/proc/{}/schedstat", id)));
-    };
-    wait_until([&, start = nanoseconds()] { return nanoseconds() > start + 100'000'000; });
-  }
-};
-
-// A ship on the kernel that runs whatever Nock it is sent.
-struct Obedient : Custom {
-  Obedient() { launch(pill(fmt::format("[%cash [%test [[1 0 0 {}] ~] ~ ~] ~]", obedient_kernel))); }
-
-  void start(std::string_view formula) {
-    client->send(fmt::format("[1 %ovum %$ /test %do {}]", formula));
-  }
-};
 
 TEST_CASE_FIXTURE(Custom, "a pier that cannot be made gives one line, and leaves nothing") {
   const auto refuse = [this](const Words& arguments, std::string_view cause) {
@@ -65,7 +37,7 @@ TEST_CASE_FIXTURE(Custom, "a pier that cannot be made gives one line, and leaves
   write_file_durably(damaged[3], read_file(source_path("pills/starter.pill")).substr(0, 999));
   refuse(damaged, "damaged");
   refuse(pill("[%pill %name ~ ~ ~]"), "not a pill");
-  refuse(pill("[%ivory 0]"), "ivory");
+  refuse(pill("[%ivory [1 0] ~]"), "ivory");
   refuse({"-F", "zod", "-c", pier}, "needs a pill");
   refuse({"-F", "nobody", "--starter", "-c", pier}, "not the name of a ship");
   refuse({"-w", "sampel-palnet", "-k", "key", "-c", pier}, "not supported yet");
@@ -146,7 +118,7 @@ TEST_CASE_FIXTURE(PierFixture, "the runtime answers for itself") {
   create({"-F", "marzod"});
   CHECK(client->ask("[0x1.0000.0000.0000.0001 %peel /who]") == "[0x10000000000000001 0 256]");
   CHECK(client->ask("[1 %peel /v]") == "[1 0 '" FIEF_VERSION "']");
-  CHECK(client->ask("[2 %peel /port/ames]") == "[2 0]");
+  CHECK(client->ask("[2 %peel /port/none]") == "[2 0]");
   CHECK(contains(client->ask("[3 %peel /help]"), "[%info 0]"));
   CHECK(contains(client->ask("[4 %peel /info]"), "[%event 0 "));
   CHECK(client->ask("[5 %peel /mass]").starts_with("[5 %peel %quac "));
@@ -231,7 +203,7 @@ TEST_CASE_FIXTURE(Obedient, "an event that kills the serf twice fails, and the n
     kill(serf, SIGKILL);
     wait_until([&] { return process_status(serf).empty() && serf_id() != 0; });
   }
-  CHECK(contains(client->receive(), "the serf died twice"));
+  CHECK(contains(client->receive(), "the serf was killed"));
   CHECK(client->receive() == "[1 %news %done]");
   CHECK(client->ask("[0 %peek 0 1]") == "[0 %peek 7]");
 }
