@@ -1,4 +1,4 @@
-// A ship's folder. docs/pier.md has the layout.
+// A ship's folder. docs/formats.md has the layout.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // One file of the event log: a header, checksummed batches of records, then zeros.
-// docs/pier.md has the format.
+// docs/formats.md has the format.
 #pragma once
 
 #include <cstdint>

@@ -220,7 +220,7 @@ class ControlDriver final : public Driver {
       return heap_.tuple("pier", 1, lord, conn, 0);
     }
     if (!name.is("help"_tas)) return std::nullopt;
-    Noun paths;
+    Noun paths = heap_.tuple(heap_.tuple("port", "ames", "htls", "http", 0), 0);
     for (const char* known : {"who", "v", "quic", "mass", "live", "khan", "info", "help"}) {
       paths = heap_.cell(heap_.tuple(known, 0), paths);
     }
