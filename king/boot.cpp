@@ -5,13 +5,16 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "common/aura.hpp"
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/mug.hpp"
+#include "king/clay/scan.hpp"
 #include "king/http/download.hpp"
+#include "king/serf_process.hpp"
 #include "king/starter_pill.hpp"
 
 namespace fief {
@@ -47,6 +50,54 @@ Pill read_pill(Heap& heap, const BootOptions& options) {
   Pill pill = Pill::read(heap, options.pill_file.empty() ? download(name) : read_file(name), name);
   if (pill.is_ivory) throw Error(name + " is an ivory pill; a ship needs a brass or solid one");
   return pill;
+}
+
+// Starts a serf on an empty directory, only to hear its %ripe. One that does not get that far is
+// reported when it is started in earnest.
+uint64_t ask_hoon_kelvin(Heap& heap, const std::string& serf) {
+  const auto folder = create_unique_directory(std::filesystem::temp_directory_path() / "fief-");
+  const auto remove = [](const std::filesystem::path* path) { try_remove_tree(*path); };
+  const std::unique_ptr<const std::filesystem::path, decltype(remove)> remover(&folder);
+  uint64_t kelvin = newest_kelvins.hoon();
+  Loop loop;
+  const auto on_plea = [&](std::string_view jammed) {
+    Noun tag, versions, state;
+    if (!unpack(try_cue(heap, jammed).value_or(Noun()), tag, versions, state) ||
+        !tag.is("ripe"_tas))
+      return;
+    if (const std::optional<Noun> hoon = slot(versions, 6)) kelvin = to_u64(*hoon).value_or(kelvin);
+    loop.stop();
+  };
+  Timer patience(loop, [&] { loop.stop(); });
+  patience.start(std::chrono::seconds(10));
+  const SerfProcess process(loop, serf, {.directory = folder / "serf"},
+                            {on_plea, [](std::string_view) {}});
+  loop.run([&] {
+    if (process.exit()) loop.stop();
+  });
+  return kelvin;
+}
+
+// Arvo would refuse too, but only after building itself, which without jets would never end.
+void require_runnable(const Pill& pill, const std::string& name, const Kelvins& offered,
+                      const std::string& other_serf) {
+  const std::optional<Kelvins> needed = kelvins_of(pill);
+  if (!needed || std::ranges::equal(offered.numbers, needed->numbers, std::less_equal())) return;
+  throw Error(fmt::format("{} needs {}, but {} runs only as far as {}; {}", name, needed->text(),
+                          other_serf.empty() ? "this Fief" : other_serf, offered.text(),
+                          other_serf.empty() ? "use an older pill, or a newer Fief"
+                                             : "use an older pill, or leave out --serf-bin"));
+}
+
+void replace_base(Heap& heap, Pill& pill, const BootOptions& options) {
+  const auto commit = std::ranges::find_if(pill.user, [](Noun ovum) {
+    Noun wire, tag, desk, rest;
+    return unpack(ovum, wire, tag, desk, rest) &&
+           (tag.is("into"_tas) || (tag.is("park"_tas) && desk.is("base"_tas)));
+  });
+  if (commit == pill.user.end())
+    throw Error(pill_name(options) + " has no %base desk to replace; leave out -A");
+  *commit = desk_ovum(heap, options.base_folder);
 }
 
 // Extra ova for the boot sequence.
@@ -85,16 +136,23 @@ Props read_props(Heap& heap, const BootOptions& options) {
 void BootOptions::declare(Arguments& arguments) {
   arguments.option("-B,--bootstrap", "FILE", &pill_file, "Boot this brass or solid pill");
   arguments.option("-u,--bootstrap-url", "URL", &pill_url, "Download the pill to boot");
+  arguments.option("-A,--arvo", "DIR", &base_folder, "Fill %base from this folder, not the pill");
   arguments.option("--prop-file", "FILE", &prop_files, "Add a prop's events to the boot");
   arguments.option("--prop-url", "URL", &prop_urls, "The same, downloading the prop");
   arguments.option("--prop-name", "NAME", &prop_names, "The same, from bootstrap.urbit.org");
 }
 
-Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose) {
+Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose,
+                    const std::string& other_serf) {
   Pill pill = read_pill(heap, options);
+  const uint64_t serf_hoon =
+      other_serf.empty() ? newest_kelvins.hoon() : ask_hoon_kelvin(heap, other_serf);
+  require_runnable(pill, pill_name(options), kelvins_for(serf_hoon), other_serf);
+  if (!options.base_folder.empty()) replace_base(heap, pill, options);
   const Props props = read_props(heap, options);
-  const std::vector<Noun> runtime{version_ovum(heap), arvo_ovum(heap, heap.tuple("whom"_tas, ship)),
-                                  entropy_ovum(heap), verbosity_ovum(heap, is_verbose)};
+  const std::vector<Noun> runtime{version_ovum(heap, serf_hoon),
+                                  arvo_ovum(heap, heap.tuple("whom"_tas, ship)), entropy_ovum(heap),
+                                  verbosity_ovum(heap, is_verbose)};
   const std::vector<Noun> origin{fake_ship_ovum(heap, ship)};
 
   Batch batch;

@@ -15,16 +15,23 @@ struct BootOptions {
   void declare(Arguments& arguments);
   // Without one, the starter kernel is booted.
   [[nodiscard]] bool has_pill() const { return !pill_file.empty() || !pill_url.empty(); }
+  // Whether there is anything to add to the pill.
+  [[nodiscard]] bool has_extras() const {
+    return !base_folder.empty() || !prop_files.empty() || !prop_urls.empty() || !prop_names.empty();
+  }
 
   std::string pill_file;
   std::string pill_url;
+  std::string base_folder;
   std::vector<std::string> prop_files;
   std::vector<std::string> prop_urls;
   std::vector<std::string> prop_names;
 };
 
-// The first events of a fake ship. Throws an Error, naming the pill, if it is not one.
-Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose);
+// The first events of a fake ship. `other_serf` is the serf's executable, unless it is our own.
+// Throws an Error, naming the pill, if it is not one or that serf could not run it.
+Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose,
+                    const std::string& other_serf = {});
 
 // A knot that differs from one start to the next.
 std::string instance_knot();

@@ -1,5 +1,5 @@
 serf_sources += files(
-  'commands.cpp',
+  'command.cpp',
   'compiler.cpp',
   'describe.cpp',
   'desk_source.cpp',

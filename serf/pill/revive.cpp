@@ -2,9 +2,6 @@
 
 #include <vector>
 
-#include "common/error.hpp"
-#include "serf/jets/registry.hpp"
-
 namespace fief {
 namespace {
 
@@ -19,13 +16,7 @@ Noun bare_core(Heap& heap, Noun battery, uint64_t parent_axis, Noun parent) {
 
 }  // namespace
 
-Noun reviving_event(Heap& heap, Noun rock) {
-  Noun tag, kernel, second_tag, cold_state;
-  if (!unpack(rock, tag, kernel, second_tag, cold_state) || !tag.is("arvo"_tas)) {
-    throw Error("it is not a rock");
-  }
-  Registry registry(heap, {});
-  registry.load_cold_state(cold_state);
+Noun reviving_event(Heap& heap, Noun kernel, const Registry& registry) {
   std::vector<Noun> cores;
   std::vector<Noun> hints;
   for (const Registration* one : registry.all()) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "common/heap.hpp"
+#include "serf/jets/registry.hpp"
 
 namespace fief {
 
-// A boot sequence of one event, which gives any runtime the kernel in a rock. It registers the
-// rock's jets as it goes, with a %fast hint for each. Throws Error if the noun is no rock.
-Noun reviving_event(Heap& heap, Noun rock);
+// A boot sequence of one event, which gives this kernel in any runtime. On the way, it makes each
+// of the registrations with a %fast hint.
+Noun reviving_event(Heap& heap, Noun kernel, const Registry& registry);
 
 }  // namespace fief

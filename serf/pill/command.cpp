@@ -1,13 +1,12 @@
-// `king pill`, and the part of `king export` that needs to know about jets.
+// `king pill`.
 #include <fmt/core.h>
+
+#include <filesystem>
 
 #include "common/command.hpp"
 #include "common/error.hpp"
-#include "common/file.hpp"
-#include "common/jam.hpp"
 #include "serf/pill/describe.hpp"
 #include "serf/pill/make.hpp"
-#include "serf/pill/revive.hpp"
 
 namespace fief {
 namespace {
@@ -44,19 +43,7 @@ int run_pill(Arguments& arguments) {
   return EXIT_SUCCESS;
 }
 
-int run_revive(Arguments& arguments) {
-  std::string rock;
-  std::string output;
-  arguments.required("ROCK", &rock, "A portable snapshot");
-  arguments.required("FILE", &output, "Where to write the event's jam");
-  arguments.parse();
-  Heap heap;
-  write_file_durably(output, jam(reviving_event(heap, cue(heap, read_file(rock)))));
-  return EXIT_SUCCESS;
-}
-
 const Command pill{"pill", "Make a pill from source, or describe one", run_pill};
-const Command revive{"revive", "Turn a rock into one boot event, for `king export`", run_revive};
 
 }  // namespace
 }  // namespace fief
