@@ -34,6 +34,11 @@ void add_virtualization(JetList& jets) {
             .kind = JetKind::mink,
             .probes = "[[4 5] [4 0 3] [[1 0] 0 0] 0 6] [7 [0 2] [[1 0] 0 0] 2 0] "
                       "[7 [12 [1 1] 1 9] [[1 0] 0 0] 1 9] [7 [12 [1 1] 1 9] [[1 0 0 8] 0 0] 0 8]"});
+  jets.add({.label = "one/two/tri/qua/pen/hex/non/mice",
+            .axes = {12, 13},
+            .kind = JetKind::mice,
+            .probes = "[[4 5] [4 0 3] [0 6] 0] [7 [0 2] [2 0] 0] "
+                      "[7 [11 [%memo 1 0 0] 4 0 1] [0 8] [[7 4 0 1] 8] 0 0]"});
 
   const auto add_hook = [&jets](std::string_view label, std::string_view hook,
                                 std::string_view probes) {

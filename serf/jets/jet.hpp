@@ -36,6 +36,7 @@ using JetFunction = JetResult (*)(Heap& heap, const Noun* arguments);
 enum class JetKind : uint8_t {
   function,    // Calls `run`.
   mink,        // Virtualizes. The axes give the subject, the formula and the scry gate.
+  mice,        // As mink with no scry gate, and also gives the persistent memos that were used.
   cache,       // Memoizes the arm's own Nock, keyed on the jet and the nouns at its axes.
   nest_cache,  // The same, but the last two axes are `seg` and `reg`, and are not in the key:
                // it stores only a yes with an empty `reg`, or a no with an empty `seg`.

@@ -188,16 +188,25 @@ void Linker::compile(Unit& unit) {
   if (Sampler* sampler = arena_.context().sampler) sampler->compiled();
 }
 
+const Registration* Linker::nearest_label(const Unit& unit) const {
+  const Callee& callee = unit.family->callee;
+  const auto first_of = [this](const Shape* battery) {
+    const auto registrations = registry_.with_battery(battery->noun);
+    return registrations.empty() ? nullptr : registrations.front();
+  };
+  const Registration* nearest = first_of(callee.formula);
+  for (const Shape* shape = callee.subject; shape != nullptr && nearest == nullptr;
+       shape = shape->tail) {
+    if (shape->head != nullptr) nearest = first_of(shape->head);
+  }
+  return nearest;
+}
+
 std::string Linker::name_of(const Unit& unit) {
   const Callee& callee = unit.family->callee;
   std::string label;
-  for (const Shape* shape = callee.subject; shape != nullptr && label.empty();
-       shape = shape->tail) {
-    if (shape->head == nullptr) continue;
-    const auto registrations = registry_.with_battery(shape->head->noun);
-    if (registrations.empty()) continue;
-    const Registration& named = *registrations.front();
-    label = (named.parent != nullptr ? named.parent->name + "/" : "") + named.name;
+  if (const Registration* named = nearest_label(unit)) {
+    label = (named->parent != nullptr ? named->parent->name + "/" : "") + named->name;
   }
   std::replace_if(
       label.begin(), label.end(), [](char letter) { return letter <= ' '; }, '?');

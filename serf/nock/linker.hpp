@@ -76,6 +76,8 @@ class Linker final : private RootSet {
   void compile(Unit& unit);
   // Has the unit compiled again at its next call.
   void discard_code(Unit& unit);
+  // The registration of the innermost labelled core around a unit, or null.
+  [[nodiscard]] const Registration* nearest_label(const Unit& unit) const;
   // For profiles: the nearest %fast label, and the formula's mug.
   std::string name_of(const Unit& unit);
 

@@ -173,6 +173,7 @@ Lowering::Binding Lowering::binding_of(Shape* battery, Shape* shape) {
     const Match match = match_shape(registration, shape);
     if (match == Match::undecided) return {.is_undecided = true};
     if (match == Match::yes) {
+      if (registry.awaits_core(*registration)) return {.is_undecided = true};
       return {registration, registry.bind(*registration, shapes_.example(shape))};
     }
   }
@@ -187,7 +188,8 @@ Value* Lowering::call_function(const Jet& jet, Value* core, std::span<Value* con
   ir::Instruction& instruction = builder_.emit(ir::Op::jet, operands);
   builder_.set_frame(outer);
   instruction.jet = &jet;
-  if (!arguments.empty()) choose_intrinsic(instruction, arguments[0]);
+  if (!arguments.empty() && !linker_.registry().is_checking())
+    choose_intrinsic(instruction, arguments[0]);
   Value* product = builder_.result();
   product->is_atom = product->is_loobean = gives_loobean(jet.intrinsic);
   return product;
@@ -204,6 +206,8 @@ Value* Lowering::run_jet(const Jet& jet, const Registration& registration, Value
       return call_function(jet, core, arguments);
     case JetKind::mink:
       return builder_.service(Service::mink, arguments);
+    case JetKind::mice:
+      return builder_.service(Service::mice, arguments);
     case JetKind::cache:
     case JetKind::nest_cache: {
       const std::span<Value* const> all(arguments);

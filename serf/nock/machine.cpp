@@ -73,6 +73,11 @@ void Machine::interrupt(Noun mote) {
 
 void Machine::request_poll() { runtime_->arena_.context().heap_limit = 0; }
 
+void Machine::request_sample() {
+  runtime_->is_sample_due_ = true;
+  request_poll();
+}
+
 void Machine::set_sampler(Sampler* sampler) { runtime_->arena_.context().sampler = sampler; }
 
 void Machine::cancel_interrupt() { runtime_->interrupt_ = Noun(); }

@@ -86,6 +86,8 @@ class Machine {
   void set_sampler(Sampler* sampler);
   // Has the running computation poll soon. Safe in a signal handler.
   void request_poll();
+  // The same, and has that poll tell the registry what is running.
+  void request_sample();
 
  private:
   std::unique_ptr<Runtime> runtime_;

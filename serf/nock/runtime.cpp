@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include "serf/jets/order.hpp"
 #include "serf/nock/walker.hpp"
 
 namespace fief {
@@ -108,6 +109,7 @@ void Runtime::trace(Collector& collector) {
 
 NockResult Runtime::compute(const std::function<Noun()>& work) {
   Noun product;
+  is_sample_due_ = false;
   machine_stack_.run_on([&] {
     arm_poll();
     Sampler* const sampler = arena_.context().sampler;
@@ -249,12 +251,17 @@ Noun Runtime::with_poll(Noun product, const Noun* frame) {
   return poll(frame).is(failed) ? failed : *kept;
 }
 
+Noun Runtime::jet_core(const Site& site, const Noun* frame) {
+  return build_clue(heap_, site.code->frames[site.frame], site, frame);
+}
+
 Noun Runtime::finish_jet(JetResult result, const Site& site, const Noun* frame) {
+  if (result.kind == JetResult::Kind::evil) return failure_.bail("evil"_tas);
   if (result.kind == JetResult::Kind::crash) {
     return result.noun.is_zero() ? failure_.crash()
                                  : failure_.bail("exit"_tas, "mean"_tas, result.noun);
   }
-  const Noun core[max_arguments] = {build_clue(heap_, site.code->frames[site.frame], site, frame)};
+  const Noun core[max_arguments] = {jet_core(site, frame)};
   return run(*linker_.unjetted(core[0]), core);
 }
 
@@ -268,6 +275,9 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
   switch (site.service) {
     case Service::jet: {
       const JetResult result = site.jet->run(heap_, arguments);
+      is_sample_due_.store(false, std::memory_order_relaxed);  // A jet's time is not its caller's.
+      if (is_checking_) [[unlikely]]
+        slog(registry_.check(*site.jet, jet_core(site, frame), result));
       if (result.kind != JetResult::Kind::product) return finish_jet(result, site, frame);
       return with_poll(result.noun, frame);
     }
@@ -291,6 +301,8 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
   const MemoCache::Key all(arguments, site.argument_count);
   switch (site.service) {
     case Service::poll:
+      if (is_sample_due_.exchange(false))
+        registry_.count_sample(linker_.nearest_label(*site.code->unit));
       return poll(frame);
     case Service::increment:
       return arguments[0].is_atom() ? with_poll(heap_.increment(arguments[0]), frame)
@@ -345,6 +357,12 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       return Walker(*this, failure_).walk(arguments[0].head(), arguments[0].tail());
     case Service::mink:
       return mink(arguments[0], arguments[1], arguments[2]);
+    case Service::mice: {
+      const Noun outcome = mice(arguments[0], arguments[1]);
+      if (outcome.is(failed)) return failed;
+      std::vector<Noun> entries = *to_items(outcome.tail());
+      return heap_.cell(outcome.head(), jets::to_map(heap_, entries));
+    }
     case Service::scry:
       return scry(arguments[0], arguments[1]);
     default:

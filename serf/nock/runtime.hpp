@@ -53,6 +53,7 @@ class Runtime final : private RootSet {
   void save_kept_memo(Noun cache, MemoCache::Key key, Noun product);
   Noun poll(const Noun* frame);
   Noun with_poll(Noun product, const Noun* frame);
+  Noun jet_core(const Site& site, const Noun* frame);
   Noun finish_jet(JetResult result, const Site& site, const Noun* frame);
   Noun serve_rare(const Site& site, Noun* frame, const Noun* arguments);
 
@@ -72,6 +73,8 @@ class Runtime final : private RootSet {
   Guards guards_;
   std::exception_ptr thrown_;
   std::atomic<Noun> interrupt_;
+  std::atomic<bool> is_sample_due_ = false;
+  const bool is_checking_ = registry_.is_checking();
   size_t max_heap_bytes_;
   size_t heap_bytes_at_sweep_ = 0;
 
