@@ -10,9 +10,14 @@ namespace fief {
 
 struct HttpOptions {
   void declare(Arguments& arguments);
+
+  std::string address;
+  std::optional<uint16_t> port;
+  std::optional<uint16_t> secure_port;
+  bool has_lens = false;
 };
 
-// Nothing if the ship is to run without it.
+// Throws Error if a port that the options name cannot be had.
 std::unique_ptr<Driver> make_http_server_driver(const Surroundings& around,
                                                 const HttpOptions& options);
 
