@@ -11,10 +11,10 @@
 #include <utility>
 
 #include "common/error.hpp"
-#include "common/file.hpp"
 #include "common/jam.hpp"
 #include "common/tank.hpp"
 #include "common/work_stack.hpp"
+#include "king/clay/enclosure.hpp"
 #include "king/drivers/terminal_input.hpp"
 #include "king/drivers/terminal_keys.hpp"
 #include "king/drivers/terminal_screen.hpp"
@@ -35,23 +35,6 @@ constexpr std::array<SlogStyle, 4> slog_styles{
 void write_to(std::FILE* stream, std::string_view bytes) {
   std::fwrite(bytes.data(), 1, bytes.size(), stream);
   std::fflush(stream);
-}
-
-// /a/b/txt is a/b.txt.
-std::filesystem::path file_name_of(Noun path) {
-  const auto knots = to_items(path).value_or(std::vector<Noun>{});
-  if (knots.empty()) throw Error("its path is empty");
-  std::string name;
-  for (const Noun& knot : knots) {
-    const std::string text = to_text(knot).value_or("");
-    if (text.empty() || text == "." || text == ".." ||
-        text.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
-      throw Error(fmt::format("'{}' cannot be part of a file name", text));
-    }
-    if (!name.empty()) name += &knot == &knots.back() ? '.' : '/';
-    name += text;
-  }
-  return name;
 }
 
 class DillTerminal final : public Terminal {
@@ -117,7 +100,6 @@ class DillTerminal final : public Terminal {
     // Kernels before zuse 410 crash on %born.
     plan(heap_.tuple("born", 0), [](std::optional<Noun> /*goofs*/) {});
     report_size();
-    plan(heap_.tuple("hail", 0));
     if (!options_.is_interactive) return;
     resized_.emplace(loop_, SIGWINCH, [this] { report_size(); });
     input_.emplace(loop_, [this](std::string_view bytes) { type(bytes); });
@@ -146,6 +128,7 @@ class DillTerminal final : public Terminal {
 
   void interrupt() override {
     notice("interrupt");
+    decoder_ = {};  // The terminal has thrown its input away, perhaps with the end of a paste.
     plan(heap_.tuple("belt", "mod", "ctl", 'c'));
   }
 
@@ -170,6 +153,7 @@ class DillTerminal final : public Terminal {
   void report_size() {
     measure();
     plan(heap_.tuple("blew", screen_.columns(), screen_.rows()));
+    plan(heap_.tuple("hail", 0));  // The kernel lays its prompt out again only when asked.
   }
 
   void draw(Noun blits) {
@@ -201,9 +185,9 @@ class DillTerminal final : public Terminal {
       if (!unpack(file, path, contents) || (!as_jam && contents.is_cell())) {
         throw Error("the request is malformed");
       }
-      const auto name = options_.put_directory / file_name_of(path);
-      create_directories_durably(name.parent_path());
-      write_file_durably(name, as_jam ? jam(contents) : *to_text(contents));
+      Enclosure folder(options_.put_directory);
+      folder.write(dotted_name(knots_of(path)), as_jam ? jam(contents) : *to_text(contents));
+      folder.sync();
     } catch (const Error& error) {
       flush();
       notice(fmt::format("term: cannot save a file: {}", error.what()));

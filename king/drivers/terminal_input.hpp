@@ -9,7 +9,7 @@
 
 namespace fief {
 
-// The terminal's settings are put back by the destructor, and by any signal that dumps core.
+// The terminal's settings are put back by the destructor, and by any fatal signal but SIGKILL.
 class TerminalInput {
  public:
   using OnBytes = std::function<void(std::string_view bytes)>;
@@ -31,6 +31,7 @@ class TerminalInput {
 
   // Not a Stream: that would make standard output, and the shell's input, non-blocking too.
   Tty tty_;
+  Signal continued_;
 };
 
 }  // namespace fief

@@ -16,12 +16,13 @@ struct Keys {
 
 class KeyDecoder {
  public:
-  // A key may be split between calls.
+  // A key may be split between calls. Pasted text presses no key but Return.
   Keys decode(Heap& heap, std::string_view bytes);
 
  private:
   std::string unfinished_;
   bool is_after_return_ = false;
+  bool is_pasting_ = false;
 };
 
 }  // namespace fief

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <clocale>
+#include <cwchar>
 #include <utility>
 
 #include "common/printable.hpp"
@@ -11,6 +13,7 @@ namespace fief {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
+constexpr std::string_view erase_below = "\r\x1b[J";
 constexpr std::string_view erase_screen = "\x1b[H\x1b[2J";
 constexpr std::string_view save_cursor = "\0337";
 constexpr std::string_view restore_cursor = "\0338";
@@ -23,6 +26,16 @@ std::string move_to(size_t column, size_t row) {
 
 std::string styled(std::string_view text, std::string_view style) {
   return style.empty() ? std::string(text) : fmt::format("\x1b[{}m{}\x1b[0m", style, text);
+}
+
+// In columns. The locale is fixed, since the kernel's text is UTF-8 whatever the user's is.
+size_t width_of(uint64_t code_point) {
+  if (code_point < 0x300) return 1;
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const usual = uselocale(unicode);
+  const int width = wcwidth(static_cast<wchar_t>(code_point));
+  uselocale(usual);
+  return width < 0 ? 1 : width;
 }
 
 size_t below(Noun number, size_t limit) {
@@ -66,6 +79,12 @@ std::string style_parameters(Noun style) {
 }  // namespace
 
 void Screen::resize(size_t columns, size_t rows) {
+  // A terminal that narrows folds the prompt over several rows, and takes the cursor along.
+  if (columns < columns_ && !prompt_.empty() && !row_) {
+    if (drawn_column_ >= columns) output_ += fmt::format("\x1b[{}A", drawn_column_ / columns);
+    output_ += erase_below;
+    is_stale_ = true;
+  }
   columns_ = columns;
   rows_ = rows;
 }
@@ -203,8 +222,15 @@ void Screen::draw_prompt() {
   output_ += erase_line;
   if (!prompt_.empty() || !status_.empty() || column_ != 0) {
     const size_t split = std::min(column_, prompt_.size());
+    // The kernel takes each character for one column, so wide ones can push the cursor off the
+    // edge.
+    size_t first = split;
+    drawn_column_ = column_ - split;
+    while (first > 0 && drawn_column_ + width_of(prompt_[first - 1].code_point) < columns_) {
+      drawn_column_ += width_of(prompt_[--first].code_point);
+    }
     output_ += wrap_off;
-    write_glyphs(prompt_, 0, split);
+    write_glyphs(prompt_, first, split);
     output_.append(column_ - split, ' ');
     if (split != prompt_.size() || !status_.empty()) {
       output_ += save_cursor;

@@ -59,7 +59,8 @@ class Screen {
   size_t rows_ = 24;
   Glyphs prompt_;
   std::string status_;
-  size_t column_ = 0;
+  size_t column_ = 0;  // In characters, as the kernel counts.
+  size_t drawn_column_ = 0;
   // Set while the kernel draws on a row above the prompt, which is then on the last.
   std::optional<size_t> row_;
   bool is_stale_ = false;

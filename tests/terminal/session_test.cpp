@@ -54,6 +54,11 @@ class Session {
     terminal_.write(keys);
   }
 
+  void resize(uint16_t columns) const {
+    const winsize size{24, columns, 0, 0};
+    REQUIRE(ioctl(terminal_.descriptor(), TIOCSWINSZ, &size) == 0);
+  }
+
   void signal(int number) const { kill(king_, number); }
 
   // Waits for text to show on or below the line where the cursor was at the last `type`.
@@ -119,11 +124,11 @@ TEST_CASE("the terminal is raw while a pier runs, and restored however it ends")
   CHECK(first.wait() == 0);
   CHECK_FALSE(first.is_raw());
 
-  for (const int number : {SIGTERM, SIGQUIT, SIGABRT}) {
+  for (const int number : {SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGALRM, SIGXCPU}) {
     Session again({pier});
     again.expect("Ctrl-D stops.");
     again.signal(number);
-    CHECK(WTERMSIG(again.wait()) == (number == SIGTERM ? 0 : number));
+    CHECK(WTERMSIG(again.wait()) == (number == SIGTERM || number == SIGHUP ? 0 : number));
     CHECK_FALSE(again.is_raw());
   }
 }
@@ -141,6 +146,15 @@ TEST_CASE("the dojo computes, crashes, is interrupted, stops and comes back") {
   first.expect("\n4\n");
   first.type("(met 3 'é€x')\033[D\033[D\x7f\r");
   first.expect("\n5\n");
+  first.type("\033[200~%+\tadd\r\n20\r\n22\r\n\033[201~");
+  first.expect("\n42\n");
+  first.type("(gulf 1.000.000 1.000.002)");
+  first.expect("1.000.002)\n");
+  first.resize(30);
+  first.expect("dojo> .000.000 1.000.002)\n");
+  first.resize(100);
+  first.expect("dojo> (gulf");
+  first.type("\x15");
   first.type("~|(%my-clue (dec 0))\r");
   first.expect("\n%my-clue\n");
   first.expect("\ndecrement-underflow\n");

@@ -36,6 +36,19 @@ TEST_CASE("keys become belts") {
   check_keys({"é€😀"}, "~[[%txt 233 0x20ac 0x1.f600 ~]]");
 }
 
+TEST_CASE("modified keys move and delete by words") {
+  check_keys({"\033[1;5D\033[1;3C\033[1;2D\033[3;5~\033.\033[1;5H\033[8~"},
+             "~[[%mod %met %b] [%mod %met %f] [%aro %l] [%mod %met %d] [%mod %met '.'] "
+             "[%mod %ctl %a] [%mod %ctl %e]]");
+}
+
+TEST_CASE("pasted text presses no key but Return") {
+  check_keys({"\033[200~\xef\xbb\xbf"
+              "a\tb\x04\033[A\r\nc\033[2",
+              "01~\t"},
+             R"(~[[%txt "a  b"] [%ret ~] [%txt "c"] [%mod %ctl %i]])");
+}
+
 TEST_CASE("a key may be split between reads") {
   check_keys({"\033", "[", "3", "~"}, "~[[%del ~]]");
   check_keys({"\xe2", "\x82", "\xac"}, "~[[%txt 0x20ac ~]]");
@@ -91,6 +104,13 @@ TEST_CASE_FIXTURE(Drawing, "messages go above the prompt, and a status after it"
   CHECK(after("~") == Lines{"news", "> abc", ""});
 }
 
+TEST_CASE_FIXTURE(Drawing, "the prompt stays on one row, with the cursor in sight") {
+  screen.resize(8, 24);
+  CHECK(after("~[[%lin 62 0x65e5 0x672c 0x8a9e 97 98 ~]]") == Lines{"本語ab"});
+  screen.resize(4, 24);
+  CHECK(screen.take_output().starts_with("\033[1A\r\033[J"));
+}
+
 TEST_CASE_FIXTURE(Drawing, "a kernel's text cannot command the terminal") {
   screen.print("a\033[2J\xc2\x9b\xff é");
   CHECK(after("~[[%lin 27 0xd800 0x20.0000 [1 2] 233 ~]]") == Lines{"a�[2J�� é", "����é"});
@@ -109,15 +129,17 @@ TEST_CASE_FIXTURE(Drawing, "styles become SGR sequences, unless there is no term
 
 TEST_CASE("the kernel saves files under the put directory, and nowhere else") {
   const test::TempDir pier;
+  std::filesystem::create_directory(pier.path() / "put");
+  std::filesystem::create_symlink(pier.path(), pier.path() / "put/link");
   Heap heap;
   Loop loop;
   const auto terminal = make_terminal(loop, heap, {.put_directory = pier.path() / "put"});
   CHECK(terminal->apply({parse_noun(heap, "/term/1"), "blit"_tas, parse_noun(heap, R"(~[
       [%sav ['..' %out %txt ~] 1]  [%sav ['../out' ~] 1]  [%sav ~ 1]  [%sav /cell 1 2]
-      [%mor ~[[%sav /a/b/txt 'text']]]  [%sag /noun/jam 1 2]])")}));
+      [%sav /link/out/txt 1]      [%mor ~[[%sav /a/b/txt 'text']]]  [%sag /noun/jam 1 2]])")}));
   CHECK(read_file(pier.path() / "put/a/b.txt") == "text");
   CHECK(read_file(pier.path() / "put/noun.jam") == jam(heap.tuple(1, 2)));
-  CHECK(std::distance(std::filesystem::recursive_directory_iterator(pier.path()), {}) == 4);
+  CHECK(std::distance(std::filesystem::recursive_directory_iterator(pier.path()), {}) == 5);
 }
 
 }  // namespace
