@@ -23,6 +23,9 @@ class Silence final : public Console {
   void idle() override {}
 };
 
+// Not an Error, which a caller may take for a fault of the pier.
+void give_up() { throw std::runtime_error("interrupted"); }
+
 std::unique_ptr<Console> make_console(Loop& loop, Heap& heap, bool is_silent) {
   if (is_silent) return std::make_unique<Silence>();
   return make_terminal(loop, heap, {});
@@ -51,7 +54,7 @@ SerfOptions Scratch::serf_sharing_snapshot() const {
 Replica::Replica(const History& history, SerfOptions serf, const std::stop_token& stop)
     : heap_({.nursery_bytes = king_nursery_bytes}),
       console_(make_console(loop_, heap_, stop.stop_possible())),
-      stopper_(loop_, [] { throw Error("the ship is stopping"); }),
+      stopper_(loop_, give_up),
       on_stop_(stop, [this] { stopper_.wake(); }),
       event_(serf.last_event.value_or(history.last_event())),
       link_(loop_, heap_, *console_, std::move(serf),
@@ -67,6 +70,9 @@ Replica::Replica(const History& history, SerfOptions serf, const std::stop_token
                             event_, history.boot_length()));
   }
   std::signal(SIGPIPE, SIG_IGN);  // A serf that dies must not take its king along.
+  if (!stop.stop_possible()) {
+    for (const int number : {SIGINT, SIGTERM}) signals_.emplace_back(loop_, number, give_up);
+  }
   link_.attach(history);
   run_until([this] { return link_.is_ready(); });
 }

@@ -1,6 +1,7 @@
 // A serf for work on a pier that is not the running of its ship. Every call blocks.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -34,7 +35,8 @@ class Scratch {
 class Replica {
  public:
   // Returns once the serf has replayed `history`, which must outlive this object. With `stop`, this
-  // is work in the background: it prints nothing, and throws when it is told to stop.
+  // is work in the background: it prints nothing, and throws when it is told to stop. Without,
+  // SIGINT and SIGTERM do that, so that drafts are removed.
   Replica(const History& history, SerfOptions serf, const std::stop_token& stop = {});
 
   Heap& heap() { return heap_; }
@@ -57,6 +59,7 @@ class Replica {
   std::unique_ptr<Console> console_;
   Waker stopper_;
   std::stop_callback<Callback> on_stop_;
+  std::deque<Signal> signals_;
   uint64_t event_;
   std::optional<Root> reply_;
   SerfLink link_;

@@ -35,7 +35,8 @@ Pier create_pier(const RunOptions& options) {
   Heap heap;  // Of its own, so that the pill's memory goes back to the system.
   const Noun ship = ship_named(heap, options.fake_ship);
   const std::string name = format_ship(ship);
-  Batch events = boot_sequence(heap, options.boot, ship, options.is_verbose);
+  Batch events =
+      boot_sequence(heap, options.boot, ship, options.is_verbose, options.serf_executable);
   return Pier::create(options.pier.empty() ? name.substr(1) : options.pier, {name},
                       [&](const Pier& draft) { EventLog::create(draft.log_directory(), events); });
 }

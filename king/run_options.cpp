@@ -111,6 +111,8 @@ RunOptions::RunOptions(Arguments& arguments) {
   if (is_starter && boot.has_pill()) throw Error("give either --starter or -B PILL, not both");
   if (is_fake && !is_starter && !boot.has_pill()) throw Error("a fake ship needs a pill: -B FILE");
   if (boot.has_pill() && !is_fake) throw Error("-B creates a pier, and needs a ship: -F SHIP");
+  if (!creates && boot.has_extras())
+    throw Error("-A and props are for a new pier: add -F SHIP -B PILL");
   if (pier.empty() && !creates) pier = pier_of_runner().value_or("");
   if (pier.empty() && !is_fake) {
     throw Error(is_starter ? "give the folder to create: -c DIR"
