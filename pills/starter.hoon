@@ -1,8 +1,8 @@
-::  The starter kernel: a durable store with timers, a terminal and a web page.
+::  The starter kernel: a durable store with timers, a terminal and web pages.
 ::
 ::    It is compiled against an empty subject, so this file holds all the code that it runs.
-::    It has four layers, each seeing those above it: a library, a tree, the application, and
-::    the four arms that a runtime calls. To write a kernel of your own, replace the third.
+::    It has five layers, each seeing those above it: a library, text, a tree, the application,
+::    and the four arms that a runtime calls. To write a kernel of your own, replace the fourth.
 ::
 ::  1. The library.
 ::
@@ -55,6 +55,15 @@
       =|  n=@
       |-  ^-  @
       ?:((lth a b) n $(n +(n), a (sub a b)))
+    --
+::
+::  2. Text.
+::
+::    A cord is an atom whose bytes, lowest first, are text. A tape is a list of bytes. Octets are
+::    a length and a cord, the form of an HTTP body.
+::
+=>  |%
+    +$  octets  [size=@ data=@]
     ::  +join: tapes, end to end
     ::
     ++  join
@@ -72,17 +81,92 @@
       =/  rest  (div n 10)
       =.  digits  [(add '0' (sub n (mul 10 rest))) digits]
       ?:(=(0 rest) digits $(n rest))
-    ::  +octets: a tape as a length and an atom, the form of an HTTP body
+    ::  +literal: any noun, as Hoon would read it
     ::
-    ++  octets
+    ++  literal
+      |=  noun=*
+      =/  after=tape  ~
+      =/  is-tail=?  |
+      |-  ^-  tape
+      ?@  noun  (join (decimal noun) after ~)
+      ?.  is-tail  ['[' $(is-tail &, after [']' after])]
+      $(noun -.noun, is-tail |, after [' ' $(noun +.noun)])
+    ::  +fits: whether a noun has no more than so many cells and bytes, however it is shared
+    ::
+    ++  fits
+      |=  [room=@ nouns=(list *)]
+      ^-  ?
+      ?~  nouns  &
+      =/  cost  ?^(i.nouns 1 (measure i.nouns))
+      ?:  (lth room cost)  |
+      $(room (sub room cost), nouns ?@(i.nouns t.nouns [-.i.nouns +.i.nouns t.nouns]))
+    ::  +measure: the bytes in a cord
+    ::
+    ++  measure
+      |=  cord=@
+      ^-  @
+      ?:  =(0 cord)  0
+      =/  [size=@ power=@]  [1 256]
+      |-  ^-  @
+      =/  square  (mul power power)
+      ?:  (lth cord square)  (add size (measure (div cord power)))
+      $(size (add size size), power square)
+    ::
+    ++  to-tape
+      |=  cord=@
+      ^-  tape
+      ?:  =(0 cord)  ~
+      =/  rest  (div cord 256)
+      [(sub cord (mul 256 rest)) $(cord rest)]
+    ::
+    ++  to-octets
       |=  text=tape
-      ^-  [size=@ data=@]
-      ?~  text  [0 0]
-      =/  rest  $(text t.text)
-      [+(size.rest) (add i.text (mul 256 data.rest))]
+      ^-  octets
+      %-  glue
+      |-  ^-  (list octets)
+      ?~(text ~ [[1 i.text] $(text t.text)])
+    ::  +glue: octets, end to end. Joining them in pairs keeps the numbers small until the last.
+    ::
+    ++  glue
+      |=  parts=(list octets)
+      ^-  octets
+      ?~  parts  [0 0]
+      ?~  t.parts  i.parts
+      %-  glue
+      =/  rest=(list octets)  parts
+      |-  ^-  (list octets)
+      ?.  ?=([* * *] rest)  rest
+      :_  $(rest t.t.rest)
+      [(add size.i.rest size.i.t.rest) (add data.i.rest (mul (scale size.i.rest) data.i.t.rest))]
+    ::  +scale: 256 to a power
+    ::
+    ++  scale
+      |=  size=@
+      ^-  @
+      ?:  =(0 size)  1
+      =/  half  (div size 2)
+      =/  root  $(size half)
+      (mul (mul root root) ?:(=(size (add half half)) 1 256))
+    ::  +before: a tape up to the first of this byte
+    ::
+    ++  before
+      |=  [end=@ text=tape]
+      ^-  tape
+      ?~  text  ~
+      ?:(=(end i.text) ~ [i.text $(text t.text)])
+    ::  +unescape: part of a URL, with each %20 or the like as its byte
+    ::
+    ++  unescape
+      |=  text=tape
+      ^-  tape
+      ?~  text  ~
+      ?.  ?=([%'%' * * *] text)  [i.text $(text t.text)]
+      =/  digit  |=(c=@ (sub c ?:((lth c 'A') 48 ?:((lth c 'a') 55 87))))
+      ?:  |((lth i.t.text '0') (lth i.t.t.text '0'))  [i.text $(text t.text)]
+      [(add (mul 16 (digit i.t.text)) (digit i.t.t.text)) $(text t.t.t.text)]
     --
 ::
-::  2. A search tree from atoms to nouns.
+::  3. A search tree from atoms to nouns.
 ::
 ::    It is balanced by weight: neither side of a node is over three times as heavy as the other.
 ::    A change takes logarithmic time, and shares all but one path with the tree before it.
@@ -158,7 +242,7 @@
       $(t left.t, after [key.entry.t $(t right.t)])
     --
 ::
-::  3. The application.
+::  4. The application.
 ::
 ::    An event is a wire, which says where it comes from, and a card, which says what happened.
 ::    Effects have the same shape. If an event crashes, the state stays as it was.
@@ -259,17 +343,61 @@
         :+  /term/1  %blit
         |-  ^-  (list *)
         ?~(lines ~ [[%put i.lines] [%nel ~] $(lines t.lines)])
-      ::  +on-request: answer HTTP. Anyone may ask, so the page shows no key and no value.
+      ::  +on-request: answer HTTP. There is no login, so nothing can be changed this way.
       ::
       ++  on-request
         |=  request=*
-        ?>  ?=([secure=@ address=* method=@ url=@ *] request)
-        =/  [code=@ text=tape]
-          ?.  =('/' url.request)  [404 "There is no such page."]
-          ?.  =('GET' method.request)  [405 "This page can only be read."]
-          [200 status]
-        =/  headers  ~[['content-type' 'text/plain'] ['allow' 'GET']]
-        [%response %start [code headers] [~ (octets (join text "\0a" ~))] &]
+        ?>  ?=([secure=@ address=* method=@ url=@ headers=* *] request)
+        =/  [code=@ body=octets]
+          ?.  ?=(?(%'GET' %'HEAD') method.request)  (line 405 "These pages can only be read.")
+          ?.  (fits 4.096 url.request ~)  (line 414 "The URL is too long.")
+          ?:  (is-misdirected address.request headers.request)
+            (line 403 "Ask for this page at localhost.")
+          (page (before '?' (to-tape url.request)))
+        =/  headers
+          :~  ['content-type' 'text/plain; charset=utf-8']
+              ['x-content-type-options' 'nosniff']
+              ['allow' 'GET, HEAD']
+          ==
+        [%response %start [code headers] [~ body] &]
+      ::  +is-misdirected: a web site can point its own name at this machine, to read from it
+      ::
+      ++  is-misdirected
+        |=  [address=* headers=*]
+        ^-  ?
+        ?.  &(=([%ipv4 0x7f00.0001] address) ?=([[%host @] *] headers))  |
+        ?.  (fits 64 ->.headers ~)  &
+        =/  host  (before ':' (to-tape ->.headers))
+        !|(=("localhost" host) =("127.0.0.1" host))
+      ::
+      ++  page
+        |=  path=tape
+        ^-  [@ octets]
+        ?:  =("/" path)  (line 200 status)
+        ?:  =("/keys" path)  key-page
+        ?:  ?=([%'/' %s %t %o %r %e %'/' *] path)  (value-page & t.t.t.t.t.t.t.path)
+        ?:  ?=([%'/' %n %o %u %n %'/' *] path)  (value-page | t.t.t.t.t.t.path)
+        (line 404 "There is no such page. Try /keys, /store/KEY or /noun/KEY.")
+      ::
+      ++  key-page
+        ^-  [@ octets]
+        ?:  (lth 10.000 (count store))  (line 500 "There are too many keys. Use king send.")
+        =/  rest  (keys store)
+        :-  200
+        %-  glue
+        |-  ^-  (list octets)
+        ?~(rest ~ [[(measure i.rest) i.rest] [1 '\0a'] $(rest t.rest)])
+      ::
+      ++  value-page
+        |=  [as-bytes=? key=tape]
+        ^-  [@ octets]
+        =/  found  (get store data:(to-octets (unescape key)))
+        ?~  found  (line 404 "There is no such key.")
+        ?:  &(as-bytes ?=(@ u.found))  [200 (measure u.found) u.found]
+        ?.  (fits 16.384 u.found ~)  (line 500 "The value is too large to print. Use king send.")
+        (line 200 (literal u.found))
+      ::
+      ++  line  |=([code=@ text=tape] [code (to-octets (join text "\0a" ~))])
       ::
       ++  status
         ^-  tape
@@ -308,7 +436,7 @@
       [data.i.frames $(frames t.frames)]
     --
 ::
-::  4. The runtime's interface.
+::  5. The runtime's interface.
 ::
 ::    A runtime finds these arms by position, and the compiler places arms by name. So this core
 ::    must have exactly these four, which gives +load axis 4, +wish 10, +peek 22 and +poke 23.

@@ -3,12 +3,10 @@
 
 #include <memory>
 
-#include "common/command.hpp"
 #include "king/drivers/driver.hpp"
 
 namespace fief {
 
-// Nothing if the ship is to run without it.
 std::unique_ptr<Driver> make_http_client_driver(const Surroundings& around);
 
 }  // namespace fief

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/command.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/noun_text.hpp"

@@ -73,7 +73,7 @@ uint16_t port_of(const File& socket) {
   return ntohs(where.four.sin_port);  // Both families keep it here.
 }
 
-Listener::Listener(Loop& loop, File socket, OnConnection on_connection)
+TcpListener::TcpListener(Loop& loop, File socket, OnConnection on_connection)
     : socket_(std::move(socket)),
       on_connection_(std::move(on_connection)),
       poll_(this),
@@ -85,13 +85,13 @@ Listener::Listener(Loop& loop, File socket, OnConnection on_connection)
   watch();
 }
 
-void Listener::watch() {
+void TcpListener::watch() {
   uv_poll_start(poll_.raw(), UV_READABLE, [](uv_poll_t* raw, int /*status*/, int /*events*/) {
-    decltype(poll_)::enter(raw, [](Listener* self) { self->accept_some(); });
+    decltype(poll_)::enter(raw, [](TcpListener* self) { self->accept_some(); });
   });
 }
 
-void Listener::accept_some() {
+void TcpListener::accept_some() {
   for (int count = 0; count < accepts_per_turn; ++count) {
     SocketAddress from{};
     socklen_t size = sizeof from;

@@ -25,12 +25,12 @@ File bind_port(const std::string& address, uint16_t port, std::string_view advic
 File bind_free_port(const std::string& address, uint16_t first, uint16_t others);
 uint16_t port_of(const File& socket);
 
-class Listener {
+class TcpListener {
  public:
   // Takes over the descriptor.
   using OnConnection = std::function<void(int descriptor, const PeerAddress& peer)>;
 
-  Listener(Loop& loop, File socket, OnConnection on_connection);
+  TcpListener(Loop& loop, File socket, OnConnection on_connection);
 
   [[nodiscard]] uint16_t port() const { return port_of(socket_); }
 
@@ -40,7 +40,7 @@ class Listener {
 
   File socket_;
   OnConnection on_connection_;
-  Handle<uv_poll_t, Listener*> poll_;
+  Handle<uv_poll_t, TcpListener*> poll_;
   Timer rest_;
 };
 

@@ -100,10 +100,10 @@ class Server {
   friend class Connection;
 
   struct Port {
-    Port(Loop& loop, File socket, Listener::OnConnection on_connection)
+    Port(Loop& loop, File socket, TcpListener::OnConnection on_connection)
         : listener(loop, std::move(socket), std::move(on_connection)) {}
 
-    Listener listener;
+    TcpListener listener;
     std::optional<Certificate> certificate;
   };
 
