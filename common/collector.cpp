@@ -6,22 +6,30 @@
 #include "common/work_stack.hpp"
 
 namespace fief {
+namespace {
 
-inline bool Collector::follow(Noun& place) {
+// A copied noun's header becomes the complement of its new word. That sets the top bit, which
+// no 31-bit mug does. This updates `place` if its noun has been copied.
+bool follow(Noun& place) {
   int64_t header = 0;
-  std::memcpy(&header, address_of(place), sizeof header);
+  std::memcpy(&header, place.address(), sizeof header);
   if (header < 0) place = Noun::from_word(~header);
   return header < 0;
 }
 
-void Copier::handle(Noun& root) {
+}  // namespace
+
+void Copier::handle(Noun& root) { moves_ != nullptr ? copy<true>(root) : copy<false>(root); }
+
+template <bool has_moves>
+void Copier::copy(Noun& root) {
   const int64_t boundary = boundary_;
   std::byte* top = top_;
   WorkStack<Noun*> pending;
   for (Noun* place = &root;;) {
     const Noun noun = *place;
     Noun* next = nullptr;
-    if (!follow(*place)) {
+    if (!(has_moves && moves_->redirect(*place)) && !follow(*place)) {
       if (noun.is_cell()) {
         auto* copy = reinterpret_cast<Cell*>(top);
         const Cell original = *noun.cell();
@@ -34,13 +42,13 @@ void Copier::handle(Noun& root) {
           next = &copy->head;
         }
       } else {
-        const size_t size = size_of(*noun.big());
+        const size_t size = noun.big()->byte_size();
         std::memcpy(top, noun.big(), size);
         *place = Noun::of(reinterpret_cast<BigAtom*>(top));
         top += size;
       }
       const uint64_t forward = ~place->word();
-      std::memcpy(address_of(noun), &forward, sizeof forward);
+      std::memcpy(noun.address(), &forward, sizeof forward);
     }
     if (next == nullptr && pending.empty()) break;
     place = next != nullptr ? next : pending.pop();
@@ -80,7 +88,7 @@ class Compactor final : public Collector {
       const std::byte* from = begin_ + word * word_bytes;
       size_t size = sizeof(Cell);
       if ((block.atoms >> (word % 64) & 1) != 0) {
-        size = size_of(*reinterpret_cast<const BigAtom*>(from));
+        size = reinterpret_cast<const BigAtom*>(from)->byte_size();
         if (top != from) std::memmove(top, from, size);
       } else {
         Cell cell = *reinterpret_cast<const Cell*>(from);
@@ -138,8 +146,7 @@ class Compactor final : public Collector {
       const size_t word = word_of(noun);
       Block* block = &blocks_[word / 64];
       Noun* next = nullptr;
-      // What has been copied has gone to the loom.
-      if ((block->live >> (word % 64) & 1) == 0 && !follow(*place)) {
+      if ((block->live >> (word % 64) & 1) == 0) {
         if (noun.is_cell()) {
           constexpr uint64_t cell_words = 0b111;
           block->live |= cell_words << (word % 64);
@@ -151,7 +158,7 @@ class Compactor final : public Collector {
             next = &cell.head;
           }
         } else {
-          mark_atom(word, size_of(*noun.big()) / word_bytes);
+          mark_atom(word, noun.big()->byte_size() / word_bytes);
         }
       }
       if (next == nullptr && pending.empty()) return;

@@ -29,14 +29,6 @@ class Collector {
   static bool is_from(int64_t boundary, Noun noun) {
     return static_cast<int64_t>(noun.word() & ~Noun::big_tag) >= boundary;
   }
-  static std::byte* address_of(Noun noun) {
-    return std::bit_cast<std::byte*>(noun.word() & ~Noun::big_tag);
-  }
-  static size_t size_of(const BigAtom& atom) { return sizeof atom + sizeof(uint64_t) * atom.size; }
-
-  // A copied noun's header becomes the complement of its new word. That sets the top bit, which
-  // no 31-bit mug does. This updates `place` if its noun has been copied.
-  static bool follow(Noun& place);
 
   const int64_t boundary_;
 
@@ -47,18 +39,35 @@ class Collector {
   size_t root_count_ = 0;
 };
 
+// Knows of copies that have been made outside the heap.
+class Moves {
+ public:
+  // Updates `place` if its cell or big atom has such a copy.
+  virtual bool redirect(Noun& place) const = 0;
+
+ protected:
+  ~Moves() = default;
+};
+
 // Copies what it reaches to `destination`, depth first, so that a noun's parts end up beside it.
 class Copier final : public Collector {
  public:
-  Copier(const std::byte* boundary, bool is_minor, std::byte* destination)
-      : Collector(boundary, is_minor), top_(destination) {}
+  // A minor pass.
+  Copier(const std::byte* nursery, std::byte* destination)
+      : Collector(nursery, true), top_(destination) {}
+  // A full pass, which does not copy what has been moved.
+  Copier(const std::byte* boundary, std::byte* destination, const Moves& moves)
+      : Collector(boundary, false), top_(destination), moves_(&moves) {}
 
   [[nodiscard]] std::byte* top() const { return top_; }
 
  private:
   void handle(Noun& root) override;
+  template <bool has_moves>
+  void copy(Noun& root);
 
   std::byte* top_;
+  const Moves* moves_ = nullptr;
 };
 
 // Slides the live nouns between `begin` and `end` down over the dead ones, and gives the new end.

@@ -10,8 +10,9 @@ namespace {
 constexpr size_t space_bytes = size_t{256} << 30;
 constexpr size_t middle_per_nursery = 8;
 constexpr size_t old_per_nursery = 16;
-// Nouns made between two collections may overflow the nursery by this much.
-constexpr size_t max_overflow_bytes = size_t{16} << 30;
+constexpr size_t checkpoint_bytes = size_t{1} << 20;
+// Reporting that memory has run out takes a little more of it.
+constexpr size_t grace_bytes = size_t{8} << 20;
 
 constexpr int poison = 0x3f;
 
@@ -32,6 +33,7 @@ Heap::Heap(HeapOptions options)
       middle_limit_(middle_per_nursery * options.nursery_bytes),
       old_limit_(old_per_nursery * options.nursery_bytes) {
   top_ = nursery_;
+  checkpoint_at_ = nursery_ + options.nursery_bytes + checkpoint_bytes;
   if (options.nursery_bytes >= huge_page_bytes && !options.stress) {
     prefer_huge_pages(old_, nursery_ + space_bytes);
   }
@@ -71,18 +73,19 @@ Noun Heap::cord(std::string_view bytes) {
 }
 
 std::span<uint64_t> Heap::begin_atom(size_t limb_count) {
-  if (limb_count > max_atom_limbs || top_ > nursery_ + max_overflow_bytes) throw std::bad_alloc();
+  if (limb_count > max_atom_limbs) throw std::bad_alloc();
+  const size_t size = sizeof(BigAtom) + sizeof(uint64_t) * limb_count;
+  need_room(size);
   auto* header = reinterpret_cast<BigAtom*>(top_);
   header->size = static_cast<uint32_t>(limb_count);
-  top_ += sizeof(BigAtom) + sizeof(uint64_t) * limb_count;
+  top_ += size;
   return {header->limbs(), limb_count};
 }
 
 Noun Heap::finish_atom(std::span<uint64_t> limbs) {
   auto* header = reinterpret_cast<BigAtom*>(limbs.data()) - 1;
   const bool is_last = reinterpret_cast<std::byte*>(limbs.data() + header->size) == top_;
-  size_t size = limbs.size();
-  while (size > 0 && limbs[size - 1] == 0) --size;
+  const size_t size = significant_size(limbs);
   if (size == 0 || (size == 1 && limbs[0] <= Noun::max_direct)) {
     if (is_last) top_ = reinterpret_cast<std::byte*>(header);
     return Noun::direct(size == 0 ? 0 : limbs[0]);
@@ -131,22 +134,42 @@ void Heap::trace_roots(Collector& collector) {
   for (RootSet* set = roots_; set != nullptr; set = set->next_) set->trace(collector);
 }
 
-void Heap::copy_to_middle(const std::byte* boundary) {
-  Copier copier(boundary, boundary == nursery_, middle_end_);
+void Heap::collect(const Moves& moves, const std::byte* floor) {
+  copy_to_middle(Copier(floor, middle_end_, moves));
+  compact_to(Depth::old);
+  release_past(0);
+}
+
+void Heap::shrink() {
+  collect(Depth::old);
+  release_pages(nursery_, round_up(nursery_ + 2 * options_.nursery_bytes));
+}
+
+void Heap::checkpoint(size_t more_bytes) {
+  // What is in the nursery counts twice, since a collection copies it.
+  const size_t wanted = bytes_used() + (top_ - nursery_) + 2 * std::min(more_bytes, space_bytes);
+  const bool fits = wanted <= std::min(memory_limit() / 4 * 3, space_bytes - grace_bytes);
+  checkpoint_at_ = std::max(checkpoint_at_, top_ + (fits ? checkpoint_bytes : grace_bytes));
+  if (!fits) throw std::bad_alloc();
+  if (watcher_) watcher_();
+}
+
+void Heap::copy_to_middle(Copier&& copier) {
   trace_roots(copier);
   middle_end_ = copier.top();
   touched_end_ = std::max(touched_end_, middle_end_);
-}
-
-void Heap::collect_to(Depth depth) {
-  // The first page is left out, since its addresses serve as words that are not nouns.
-  const auto* everything = std::bit_cast<const std::byte*>(uintptr_t{4096});
-  copy_to_middle(depth == Depth::loom ? everything : nursery_);
   if (options_.stress) std::memset(nursery_, poison, top_ - nursery_);
   release_pages(round_up(nursery_ + 2 * options_.nursery_bytes), round_up(top_));
   top_ = nursery_;
-  if (depth == Depth::nursery) return;
+  checkpoint_at_ = nursery_ + options_.nursery_bytes + checkpoint_bytes;
+}
 
+void Heap::collect_to(Depth depth) {
+  copy_to_middle(Copier(nursery_, middle_end_));
+  if (depth != Depth::nursery) compact_to(depth);
+}
+
+void Heap::compact_to(Depth depth) {
   size_t visit_count = 0;
   middle_ = compact(depth == Depth::middle ? middle_ : old_, middle_end_, [&](Collector& pass) {
     trace_roots(pass);
@@ -168,13 +191,6 @@ void Heap::release_past(size_t spare_bytes) {
 }
 
 size_t Heap::bytes_used() const { return (middle_end_ - old_) + (top_ - nursery_); }
-
-std::byte* Heap::evacuate(std::span<Noun> roots, std::byte* destination) {
-  Copier copier(old_, false, destination);
-  for (Noun& root : roots) copier.visit(root);
-  collect(Depth::old);
-  return copier.top();
-}
 
 void Heap::with_scratch(const std::function<void()>& work) {
   std::byte* const start = top_;

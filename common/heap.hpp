@@ -28,9 +28,8 @@ namespace fief {
 
 class Heap;
 
-// The oldest space that a collection goes through. Going through the loom copies its live nouns
-// into the old space and ruins its private mapping, which must then be dropped.
-enum class Depth : uint8_t { nursery, middle, old, loom };
+// The oldest space that a collection goes through.
+enum class Depth : uint8_t { nursery, middle, old };
 
 // Something that holds nouns across collections. It must not outlive its heap.
 class RootSet {
@@ -82,7 +81,8 @@ struct HeapOptions {
 
 class Heap {
  public:
-  // A larger atom makes `begin_atom` throw std::bad_alloc.
+  // A larger atom makes `begin_atom` throw std::bad_alloc. So does any allocation that would take
+  // the heap past three quarters of `memory_limit`.
   static constexpr size_t max_atom_limbs = size_t{1} << 29;
 
   explicit Heap(HeapOptions options = {});
@@ -90,6 +90,9 @@ class Heap {
   Heap& operator=(const Heap&) = delete;
 
   Noun cell(Noun head, Noun tail) {
+    if (top_ >= checkpoint_at_) [[unlikely]] {
+      checkpoint();
+    }
     auto* made = reinterpret_cast<Cell*>(top_);
     top_ += sizeof(Cell);
     *made = {0, 0, head, tail};
@@ -137,9 +140,24 @@ class Heap {
   // Bytes of nouns, live or not, outside the loom.
   [[nodiscard]] size_t bytes_used() const;
 
-  // Moves nouns. First copies what `roots` reach, and the loom lacks, to `destination`, which
-  // from then on is part of the loom; then collects fully. Returns the end of the copy.
-  std::byte* evacuate(std::span<Noun> roots, std::byte* destination);
+  // Moves nouns. Collects fully, and uses the copies that `moves` knows of in place of their
+  // originals. Afterwards nothing from `floor` up to `begin` is in use, but for those copies.
+  void collect(const Moves& moves, const std::byte* floor);
+  // Moves nouns. Collects fully, and gives back every page that holds no live noun.
+  void shrink();
+  [[nodiscard]] const std::byte* begin() const { return old_; }
+
+  // A place where long work in C++ may be stopped, by an exception: std::bad_alloc if there is no
+  // room for `more_bytes` of memory, or whatever the watcher throws. Allocation passes one for each
+  // megabyte by which the nursery overflows; work that allocates little should call this itself.
+  void checkpoint(size_t more_bytes = 0);
+  // The same, but only if about this many bytes, in the nursery or beside it, would pass one.
+  void need_room(size_t bytes) {
+    if (top_ >= checkpoint_at_ || bytes >= static_cast<size_t>(checkpoint_at_ - top_)) {
+      checkpoint(bytes);
+    }
+  }
+  void watch_checkpoints(std::function<void()> watcher) { watcher_ = std::move(watcher); }
 
   // Runs `work`, then frees all that it allocated. It must neither collect nor keep a new noun.
   void with_scratch(const std::function<void()>& work);
@@ -154,11 +172,13 @@ class Heap {
   friend class RootSet;
 
   void trace_roots(Collector& collector);
-  void copy_to_middle(const std::byte* boundary);
+  void copy_to_middle(Copier&& copier);
   void collect_to(Depth depth);
+  void compact_to(Depth depth);
   void release_past(size_t spare_bytes);
 
   std::byte* top_;
+  std::byte* checkpoint_at_;
   HeapOptions options_;
   Region region_;
   std::byte* old_;
@@ -170,6 +190,7 @@ class Heap {
   size_t old_limit_;
   uint64_t collection_count_ = 0;
   RootSet* roots_ = nullptr;
+  std::function<void()> watcher_;
 };
 
 inline RootSet::RootSet(Heap& heap) : link_(&heap.roots_), next_(heap.roots_) {

@@ -88,7 +88,7 @@ inline uint32_t mug_pair(uint32_t head, uint32_t tail) {
 
 // The mug in the header of a cell or big atom; 0 if it has not been computed.
 inline uint32_t cached_mug(Noun indirect) {
-  return std::bit_cast<const BigAtom*>(indirect.word() & ~Noun::big_tag)->mug;
+  return reinterpret_cast<const BigAtom*>(indirect.address())->mug;
 }
 
 // Computes and caches the mug of a cell or big atom.

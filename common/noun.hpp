@@ -58,6 +58,7 @@ class Noun {
   [[nodiscard]] constexpr uint64_t value() const { return ~word_; }
   [[nodiscard]] Cell* cell() const { return std::bit_cast<Cell*>(word_); }
   [[nodiscard]] BigAtom* big() const { return std::bit_cast<BigAtom*>(word_ - big_tag); }
+  [[nodiscard]] std::byte* address() const { return std::bit_cast<std::byte*>(word_ & ~big_tag); }
   [[nodiscard]] Noun head() const;
   [[nodiscard]] Noun tail() const;
 
@@ -77,6 +78,7 @@ struct BigAtom {
   uint32_t mug;
 
   [[nodiscard]] uint64_t* limbs() { return reinterpret_cast<uint64_t*>(this + 1); }
+  [[nodiscard]] size_t byte_size() const { return sizeof(BigAtom) + sizeof(uint64_t) * size; }
 };
 
 inline Noun Noun::head() const { return cell()->head; }
@@ -93,6 +95,13 @@ consteval Noun operator""_tas(const char* text, size_t size) {
 // Requires count < 64.
 constexpr uint64_t low_bits(uint64_t word, uint64_t count) {
   return word & ((uint64_t{1} << count) - 1);
+}
+
+// How many limbs there are without the leading zero ones.
+constexpr size_t significant_size(std::span<const uint64_t> limbs) {
+  size_t size = limbs.size();
+  while (size > 0 && limbs[size - 1] == 0) --size;
+  return size;
 }
 
 // The limbs and bytes of an atom of either form, without leading zeros; 0 has none.

@@ -14,7 +14,7 @@ inline constexpr uint64_t protocol_version = 1;
 // Bits of the FLAGS argument.
 namespace serf_flag {
 inline constexpr uint64_t verbose = 16;
-inline constexpr uint64_t dry_run = 32;  // Never write a snapshot.
+inline constexpr uint64_t dry_run = 32;  // Never write to the loom.
 inline constexpr uint64_t quiet = 64;    // Send no %slog.
 inline constexpr uint64_t no_battery_hashing = 128;
 }  // namespace serf_flag
@@ -29,7 +29,7 @@ struct SerfArguments {
   std::filesystem::path directory;
   uint64_t flags = serf_flag::no_battery_hashing;
   uint64_t transient_memo_cap = 50'000;
-  uint64_t loom_bits = 31;  // Vere's heap size. Fief has none, but past this it sends %trim.
+  uint64_t loom_bits = 31;  // Vere's heap size. Fief has none, but saves before this is used.
   uint64_t rock_event = 0;  // If not 0, the state is replaced with this rock's.
   uint64_t persistent_memo_cap = 50'000;
 
@@ -48,6 +48,11 @@ struct SerfArguments {
             to_string(persistent_memo_cap)};
   }
 };
+
+// Where our own serf keeps its snapshot.
+inline std::filesystem::path loom_path(const std::filesystem::path& directory) {
+  return directory / ".urb" / "fief" / "loom";
+}
 
 // Where %cram writes the rock of an event, and where `rock_event` looks for it.
 inline std::filesystem::path rock_path(const std::filesystem::path& directory, uint64_t event) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 
 namespace fief {
 
@@ -28,5 +29,12 @@ void release_pages(std::byte* begin, const std::byte* end);
 
 // Asks for huge pages in a range that is filled in order, which saves faults and TLB misses.
 void prefer_huge_pages(std::byte* begin, const std::byte* end);
+
+// The memory that this process may count on: the least of the machine's, its control group's, and
+// FIEF_MEMORY_MB. It is worked out once.
+size_t memory_limit();
+// The least limit on this process's control group or one above it, in version 1 or 2. `root` is
+// where /proc and /sys are.
+size_t control_group_limit(const std::filesystem::path& root);
 
 }  // namespace fief

@@ -1,56 +1,66 @@
 // Walks over nouns as they lie in memory, meeting each cell and big atom once.
 #pragma once
 
-#include <cstddef>
+#include <atomic>
 #include <cstdint>
-#include <span>
-#include <utility>
+#include <filesystem>
 
 #include "common/noun.hpp"
-#include "common/noun_numbering.hpp"
-#include "common/work_stack.hpp"
+#include "serf/scratch.hpp"
 
 namespace fief {
+
+// Reads a cell's head or tail off the main thread, where `equal` may be swapping it for an equal.
+inline Noun read_part(Noun& place) {
+  return std::atomic_ref(place).load(std::memory_order_relaxed);
+}
+
+inline uint64_t byte_size(Noun indirect) {
+  return indirect.is_cell() ? sizeof(Cell) : indirect.big()->byte_size();
+}
 
 // Nouns must not move while a census is in use.
 class Census {
  public:
-  // What lies below `floor` is left out.
-  explicit Census(const std::byte* floor = nullptr) : floor_(std::bit_cast<uint64_t>(floor)) {}
+  explicit Census(const std::filesystem::path& scratch_folder) : scratch_(scratch_folder) {}
 
-  // Shows `visit` each cell of `noun` that no earlier call met, and gives the bytes newly met.
+  // Shows `visit` each cell and big atom of `noun` that no earlier call met.
   template <typename Visit>
-  uint64_t walk(Noun noun, Visit visit) {
-    uint64_t bytes = 0;
-    WorkStack<Noun> tails;
+  void walk(Noun noun, Visit visit) {
     for (;;) {
-      if (!noun.is_direct() && (noun.word() & ~Noun::big_tag) >= floor_ && meet(noun)) {
+      if (!noun.is_direct() && meet(noun)) {
+        visit(noun);
         if (noun.is_cell()) {
-          bytes += sizeof(Cell);
-          visit(*noun.cell());
-          tails.push(noun.tail());
-          noun = noun.head();
+          const Noun tail = read_part(noun.cell()->tail);
+          if (!tail.is_direct()) tails_.push(tail);
+          noun = read_part(noun.cell()->head);
           continue;
         }
-        bytes += sizeof(BigAtom) + sizeof(uint64_t) * noun.big()->size;
       }
-      if (tails.empty()) return bytes;
-      noun = tails.pop();
+      if (tails_.empty()) return;
+      noun = tails_.pop();
     }
   }
 
+  // The bytes of those.
   uint64_t measure(Noun noun) {
-    return walk(noun, [](Cell&) {});
+    uint64_t bytes = 0;
+    walk(noun, [&](Noun met) { bytes += byte_size(met); });
+    return bytes;
   }
 
  private:
-  bool meet(Noun indirect) { return std::exchange(met_[indirect], 1) == 0; }
+  bool meet(Noun indirect) {
+    uint64_t& bits = met_[index_of(indirect) / 64];
+    const uint64_t bit = uint64_t{1} << index_of(indirect) % 64;
+    const bool is_new = (bits & bit) == 0;
+    if (is_new) bits |= bit;
+    return is_new;
+  }
 
-  uint64_t floor_;
-  AddressNumbers met_;
+  Scratch scratch_;
+  ScratchTable<uint64_t> met_{scratch_};
+  ScratchStack<Noun> tails_{scratch_};
 };
-
-// Makes all equal parts of `roots` one, in place. They must all lie in a single space of the heap.
-void meld(std::span<Noun> roots);
 
 }  // namespace fief

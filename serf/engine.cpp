@@ -34,7 +34,8 @@ MachineOptions with_switches(MachineOptions options) {
 
 Engine::Engine(MachineOptions options)
     : heap({.stress = is_on("FIEF_GC_STRESS")}),
-      registry(heap, {.use_known_identities = !is_on("FIEF_PROBE_JETS")}),
+      registry(heap, {.use_known_identities = !is_on("FIEF_PROBE_JETS"),
+                      .check_jets = is_on("FIEF_CHECK_JETS")}),
       machine(heap, registry, with_switches(std::move(options))) {
   // Jets make and free large tables. Fresh pages for each would double the time of a big jam.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

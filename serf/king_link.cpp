@@ -1,12 +1,12 @@
 #include "serf/king_link.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "common/error.hpp"
-#include "serf/signals.hpp"
 
 namespace fief {
 namespace {
@@ -30,7 +30,8 @@ File take_over(int descriptor, int replacement, const char* name) {
 
 KingLink::KingLink()
     : input_(take_over(STDIN_FILENO, File("/dev/null", O_RDONLY).descriptor(), "the writs")),
-      output_(take_over(STDOUT_FILENO, STDERR_FILENO, "the pleas")) {
+      output_(take_over(STDOUT_FILENO, STDERR_FILENO, "the pleas")),
+      timer_(CLOCK_MONOTONIC, SIGALRM) {
   the_link = this;
   handle_signal(SIGPIPE, SIG_IGN);
   handle_signal(SIGALRM, on_timer);
@@ -39,6 +40,12 @@ KingLink::KingLink()
 KingLink::~KingLink() {
   handle_signal(SIGALRM, SIG_IGN);
   if (!is_in_use_) write_held();  // Or else the last frame was never finished.
+}
+
+bool KingLink::wait(std::chrono::milliseconds patience) {
+  if (reader_.has_bytes()) return true;
+  pollfd input{input_.descriptor(), POLLIN, 0};
+  return TEMP_FAILURE_RETRY(poll(&input, 1, static_cast<int>(patience.count()))) != 0;
 }
 
 std::optional<std::string_view> KingLink::receive() {
@@ -74,7 +81,7 @@ void KingLink::notify(Noun plea) {
 void KingLink::flush_soon() {
   if (is_timer_set_ || held_.empty()) return;
   is_timer_set_ = true;
-  set_timer(ITIMER_REAL, max_hold);
+  timer_.set(max_hold);
 }
 
 void KingLink::flush() {

@@ -11,6 +11,7 @@
 
 #include "common/file.hpp"
 #include "common/newt.hpp"
+#include "serf/signals.hpp"
 
 namespace fief {
 
@@ -23,6 +24,8 @@ class KingLink {
   KingLink(const KingLink&) = delete;
   KingLink& operator=(const KingLink&) = delete;
 
+  // False if nothing more comes from the king within this time.
+  bool wait(std::chrono::milliseconds patience);
   // The jam of the next writ, valid until the next call. Nothing at the end of the input.
   std::optional<std::string_view> receive();
 
@@ -42,6 +45,7 @@ class KingLink {
   File output_;
   FrameReader reader_;
   std::string held_;
+  SignalTimer timer_;
   // Shared with the timer's handler, which leaves `held_` alone while it is in use.
   std::atomic<bool> is_in_use_ = false;
   std::atomic<bool> is_timer_set_ = false;

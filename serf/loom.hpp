@@ -4,18 +4,15 @@
 // and those are never written again. So a crash at any moment leaves a whole snapshot.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <vector>
+#include <thread>
 
 #include "common/heap.hpp"
-#include "serf/loom_format.hpp"
-
-namespace boost::interprocess {
-class file_mapping;
-class mapped_region;
-}  // namespace boost::interprocess
+#include "serf/compaction.hpp"
+#include "serf/loom_mapping.hpp"
 
 namespace fief {
 
@@ -23,36 +20,60 @@ namespace fief {
 class Loom {
  public:
   // Makes the loom's folder under `directory` if need be, and locks it.
-  explicit Loom(const std::filesystem::path& directory);
+  Loom(const std::filesystem::path& directory, bool is_read_only);
   ~Loom();
 
-  // Checks and maps the newest sound snapshot, if there is a file. Throws UnusableLoom if it has
-  // none. Unless this is called, the first save replaces the file.
+  // Maps the newest sound snapshot, if there is a file. Throws UnusableLoom if it has none.
+  // Unless this is called, the first save replaces the file.
   std::optional<Snapshot> load();
+  // In place of `load`: gives the noun in a jammed file, without using the heap.
+  Noun load_jam(const std::filesystem::path& path);
 
-  // Moves nouns. After a failure the file is as it was, but this object cannot be used again.
-  void save(Heap& heap, Snapshot snapshot);
+  // Each of these three moves nouns.
+
+  // Takes the snapshot's nouns out of the heap and into the file, where they cost no private
+  // memory. No root reaches them, so a restart does not find them. A failure changes nothing.
+  Snapshot spill(Heap& heap, const Snapshot& snapshot);
+  // Spills them, and makes the snapshot durable. After a failure, the earlier one is in force, and
+  // this object cannot be used again.
+  void save(Heap& heap, const Snapshot& snapshot);
+  // Switches to a compacted file, if one is ready. False if a thread may still be at work.
+  bool settle(Heap& heap);
 
   // Makes the next save write a new file, with no garbage and no duplicates.
   void compact_at_next_save() { wants_compaction_ = true; }
+  // Gives up the file's pages, which come back as they are used.
+  void release_pages() const;
 
-  [[nodiscard]] uint64_t file_bytes() const { return file_.is_open() ? root_.length : 0; }
+  // If so, it must be neither spilled to nor saved.
+  [[nodiscard]] bool is_read_only() const { return is_read_only_; }
+  [[nodiscard]] uint64_t file_bytes() const { return mapping_ ? end_.length : 0; }
+  [[nodiscard]] std::filesystem::path folder() const { return path_.parent_path(); }
 
  private:
-  bool is_mostly_garbage(const Snapshot& snapshot);
-  void rewrite(Heap& heap, Snapshot snapshot);
-  void append(Heap& heap, Snapshot snapshot);
-  void open_mapping();
-  void map_from(uint64_t offset);
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] const File& file() const { return draft_ ? draft_->file() : file_; }
+  void open_file();
+  void map_new_file();
+  void prepare_to_write();
+  void start_compaction_if_due();
+  void finish_compaction(Heap& heap);
 
   std::filesystem::path path_;
-  std::filesystem::path draft_path_;
+  bool is_read_only_;
   File lock_;
   File file_;
+  std::optional<DraftFile> draft_;  // In place of `file_`, until the first save.
+  std::optional<LoomMapping> mapping_;
   LoomRoot root_;
+  LoomEnd end_;  // Past the root's after a spill.
+  bool has_written_ = false;
+
   bool wants_compaction_ = false;
-  std::unique_ptr<boost::interprocess::file_mapping> mapping_;
-  std::vector<boost::interprocess::mapped_region> regions_;
+  Clock::time_point next_weighing_;
+  std::unique_ptr<Compaction> compaction_;
+  std::jthread disposal_;
 };
 
 }  // namespace fief

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -15,9 +17,14 @@ namespace fief {
 inline constexpr uint64_t loom_version = 1;
 // A noun holds its parts' addresses, so every process maps the file here, below all heaps.
 inline constexpr uint64_t loom_address = 0x2000'0000'0000;
+inline constexpr uint64_t max_loom_bytes = uint64_t{1} << 40;
 // Slots and extents fill whole blocks, so that no write touches the block of an earlier one.
 inline constexpr uint64_t loom_block_bytes = 4096;
 inline constexpr uint64_t loom_slots_bytes = 2 * loom_block_bytes;
+
+inline std::byte* loom_byte(uint64_t offset) {
+  return std::bit_cast<std::byte*>(loom_address + offset);
+}
 
 struct Snapshot {
   uint64_t event = 0;
@@ -25,13 +32,20 @@ struct Snapshot {
   std::array<Noun, 3> roots;
 };
 
+// Where some extents end. The hash of the last ties it to all of them.
+struct LoomEnd {
+  bool operator==(const LoomEnd&) const = default;
+
+  uint64_t length = loom_slots_bytes;
+  uint64_t hash = 0;
+};
+
 struct LoomRoot {
   Noun magic = "fiefloom"_tas;
   uint64_t version = loom_version;
-  uint64_t extent_count = 0;  // Its parity picks the slot, and the root with more is the newer.
-  uint64_t length = loom_slots_bytes;
-  uint64_t last_extent_hash = 0;
-  uint64_t weighed_length = 0;  // `length` when the live nouns were last measured.
+  uint64_t number = 0;  // Its parity picks the slot, and the root with the higher is the newer.
+  LoomEnd end;
+  uint64_t live_bytes = 0;  // As last weighed.
   Snapshot snapshot;
   uint64_t hash = 0;  // Of all the above.
 };
@@ -47,11 +61,34 @@ class UnusableLoom : public Error {
   using Error::Error;
 };
 
-// The newest root whose extents are all sound.
-LoomRoot read_root(const File& file);
+struct Extent {
+  LoomEnd before;
+  LoomEnd end;
+};
 
-// Adds an extent, which starts with room for its header, and then a root that takes it in.
-// Both are durable on return. A failure leaves the earlier root in force.
-void append_extent(const File& file, LoomRoot& root, std::span<std::byte> extent);
+// A root, and its extents as their headers give them.
+struct LoomIndex {
+  LoomRoot root;
+  std::vector<Extent> extents;
+  size_t unchecked_count = 0;  // The first so many have not been compared with their hashes.
+};
+
+// Safe in a signal handler. It reads the file and not a mapping of it, so that a bad disk gives
+// false rather than a signal.
+bool is_sound(int descriptor, const Extent& extent);
+
+// The newest root whose last extents, of `check_bytes` or more, are sound. Throws UnusableLoom if
+// there is none.
+LoomIndex read_index(const File& file, uint64_t check_bytes);
+// The same for just this root, and nothing if it will not do.
+std::optional<LoomIndex> read_index(const File& file, const LoomRoot& root, uint64_t check_bytes);
+// The same, but it is also an error if the other slot holds anything but an earlier snapshot.
+LoomIndex read_index_strictly(const File& file, uint64_t check_bytes);
+
+// Writes an extent, which starts with room for its header, and moves `end` past it.
+void append_extent(const File& file, LoomEnd& end, std::span<std::byte> extent);
+// Makes the extents durable, and then `root`, as the one after it. A failure leaves the earlier
+// root in force.
+void write_root(const File& file, LoomRoot& root);
 
 }  // namespace fief

@@ -1,5 +1,7 @@
 #include "serf/mass.hpp"
 
+#include <utility>
+
 #include "serf/census.hpp"
 
 namespace fief {
@@ -10,14 +12,14 @@ constexpr size_t max_lines = 100'000;
 
 }  // namespace
 
-std::vector<MassLine> weigh_mass(Noun mass) {
+std::vector<MassLine> weigh_mass(Noun mass, const std::filesystem::path& scratch_folder) {
   struct Branch {
     size_t line;
     Noun rest;
   };
   std::vector<Branch> branches;
   std::vector<MassLine> lines;
-  Census census;
+  Census census(scratch_folder);
   for (size_t step = 0; step < max_lines; ++step) {
     Noun name;
     Noun is_leaf;

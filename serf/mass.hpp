@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ struct MassLine {
 };
 
 // A mass is [name 0 noun] or [name 1 list(mass)]. Parts of any other shape are left out.
-std::vector<MassLine> weigh_mass(Noun mass);
+std::vector<MassLine> weigh_mass(Noun mass, const std::filesystem::path& scratch_folder);
 
 // list([name bytes list(...)]), for a %quac.
 Noun to_quac(Heap& heap, const std::vector<MassLine>& lines);

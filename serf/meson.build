@@ -1,17 +1,25 @@
 subdir('jets')
 subdir('nock')
 
-serf_deps = [common_dep, jets_dep, nock_dep, dependency('boost')]
+serf_deps = [common_dep, jets_dep, nock_dep, dependency('boost'), dependency('libseccomp')]
 
 serf_sources = files(
-  'census.cpp',
+  'compaction.cpp',
+  'describe.cpp',
   'engine.cpp',
   'evaluate.cpp',
+  'jam_file.cpp',
   'kernel.cpp',
   'king_link.cpp',
   'loom.cpp',
   'loom_format.cpp',
+  'loom_mapping.cpp',
+  'loom_writer.cpp',
+  'mapped_file.cpp',
   'mass.cpp',
+  'memory_keeper.cpp',
+  'sandbox.cpp',
+  'scratch.cpp',
   'signals.cpp',
   'state.cpp',
   'worker.cpp',

@@ -1,23 +1,42 @@
 // The serf's signals. Each sets a flag or writes bytes; none jumps.
 #pragma once
 
-#include <sys/time.h>
-
 #include <chrono>
 #include <cstdint>
-
-#include "serf/nock/machine.hpp"
+#include <ctime>
+#include <functional>
+#include <thread>
 
 namespace fief {
 
+class Machine;
+
 // Handlers do not nest, and system calls that they interrupt go on.
 void handle_signal(int signal, void (*handler)(int));
-// Sets one of the process's interval timers to fire once; 0 stops it.
-void set_timer(int which, std::chrono::microseconds delay);
+// Has SIGSEGV and SIGBUS go to `recover`, which says whether the access can be tried again.
+void handle_faults(bool (*recover)(int signal, const void* address));
+// A thread that takes no signal but those two.
+std::jthread start_thread(std::function<void(const std::stop_token&)> work);
 // Has this process end when its parent does.
 void exit_with_parent();
 
-// While this exists, SIGINT, SIGTERM and time limits interrupt the machine's computations.
+// Sends a signal when a clock has run for a time.
+class SignalTimer {
+ public:
+  SignalTimer(clockid_t clock, int signal);
+  ~SignalTimer();
+  SignalTimer(const SignalTimer&) = delete;
+  SignalTimer& operator=(const SignalTimer&) = delete;
+
+  // A delay of 0 stops it. With an interval, it repeats.
+  void set(std::chrono::microseconds delay, std::chrono::microseconds interval = {}) const;
+
+ private:
+  timer_t timer_{};
+};
+
+// While this exists, SIGINT, SIGTERM and time limits interrupt the machine's computations, and
+// it is sampled for `king jets`.
 class Interrupts {
  public:
   explicit Interrupts(Machine& machine);
@@ -29,15 +48,19 @@ class Interrupts {
   // before it is ignored.
   template <typename Compute>
   auto run(uint64_t limit_ms, Compute compute) {
-    machine_.cancel_interrupt();
-    if (limit_ms != 0) set_timer(ITIMER_PROF, std::chrono::milliseconds(limit_ms));
+    cancel();
+    if (limit_ms != 0) limit_.set(std::chrono::milliseconds(limit_ms));
     const auto result = compute();
-    if (limit_ms != 0) set_timer(ITIMER_PROF, {});
+    if (limit_ms != 0) limit_.set({});
     return result;
   }
 
  private:
+  void cancel();
+
   Machine& machine_;
+  SignalTimer limit_;
+  SignalTimer samples_;
 };
 
 }  // namespace fief

@@ -1,14 +1,13 @@
 #include "serf/state.hpp"
 
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <unordered_map>
 #include <vector>
 
 #include "common/equal.hpp"
-#include "common/jam.hpp"
 #include "common/protocol.hpp"
+#include "serf/jam_file.hpp"
 
 namespace fief {
 namespace {
@@ -56,9 +55,8 @@ State::State(Engine& engine, Loom& loom, std::filesystem::path directory, uint64
       saved_memos_(engine.heap) {
   if (rock_event != 0) {
     const std::filesystem::path path = rock_path(directory_, rock_event);
-    const std::string bytes = read_file(path);
     try {
-      load_rock(cue(engine_.heap, bytes));
+      load_rock(loom_.load_jam(path));
     } catch (const Error& error) {
       throw Error(fmt::format("cannot load {}: {}", path.string(), error.what()));
     }
@@ -66,6 +64,7 @@ State::State(Engine& engine, Loom& loom, std::filesystem::path directory, uint64
   } else if (const std::optional<Snapshot> snapshot = loom_.load()) {
     load(*snapshot);
   }
+  spilled_event_ = event_;
 }
 
 void State::advance(Noun core, uint64_t event_count) {
@@ -74,12 +73,19 @@ void State::advance(Noun core, uint64_t event_count) {
   engine_.machine.commit();
 }
 
-void State::save() {
-  if (!kernel_.exists()) return;
+Snapshot State::snapshot() {
   saved_memos_ = to_runs(engine_.heap, engine_.machine.save_memos(), *saved_memos_);
-  loom_.save(engine_.heap,
-             {event_, mug(), {kernel_.core(), engine_.registry.save(), *saved_memos_}});
-  malloc_trim(0);
+  return {event_, mug(), {kernel_.core(), engine_.registry.save(), *saved_memos_}};
+}
+
+void State::spill() {
+  if (spilled_event_ != event_) loom_.spill(engine_.heap, snapshot());
+  spilled_event_ = event_;
+}
+
+void State::save() {
+  if (kernel_.exists()) loom_.save(engine_.heap, snapshot());
+  spilled_event_ = event_;
 }
 
 void State::load(const Snapshot& snapshot) {
@@ -99,8 +105,8 @@ void State::write_rock() const {
   const std::filesystem::path path = rock_path(directory_, event_);
   create_directories_durably(path.parent_path());
   const Noun cold_state = engine_.registry.to_cold_state();
-  write_file_durably(path,
-                     jam(engine_.heap.tuple("arvo", kernel_.core(), "hashboard", cold_state)));
+  write_jam_file(path, engine_.heap.tuple("arvo", kernel_.core(), "hashboard", cold_state),
+                 loom_.folder());
 }
 
 void State::load_rock(Noun rock) {
@@ -109,7 +115,7 @@ void State::load_rock(Noun rock) {
   Noun second_tag;
   Noun cold_state;
   if (!unpack(rock, tag, core, second_tag, cold_state) || !tag.is("arvo"_tas) || core.is_atom() ||
-      to_text(second_tag) != "hashboard") {
+      second_tag.is_cell() || AtomView(second_tag).bytes() != "hashboard") {
     throw Error("it is not a rock");
   }
   engine_.registry.load_cold_state(cold_state);

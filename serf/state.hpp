@@ -24,11 +24,13 @@ class State {
   // Ends `event_count` events that have led to `core`.
   void advance(Noun core, uint64_t event_count);
 
-  // Moves nouns.
+  // Each of these two moves nouns; see Loom.
+  void spill();
   void save();
   void write_rock() const;
 
  private:
+  Snapshot snapshot();
   void load(const Snapshot& snapshot);
   void load_rock(Noun rock);
 
@@ -37,6 +39,7 @@ class State {
   std::filesystem::path directory_;
   Kernel kernel_;
   uint64_t event_ = 0;
+  uint64_t spilled_event_ = 0;
   Root saved_memos_;
 };
 

@@ -9,15 +9,22 @@
 #include "common/jam.hpp"
 #include "serf/king_link.hpp"
 #include "serf/mass.hpp"
+#include "serf/memory_keeper.hpp"
+#include "serf/pill/revive.hpp"
+#include "serf/profile/profiler.hpp"
+#include "serf/sandbox.hpp"
 #include "serf/signals.hpp"
 #include "serf/state.hpp"
 
 namespace fief {
 namespace {
 
-// The kelvins in %ripe are those of Vere 3.5; no king acts on them.
-constexpr uint64_t ripe_hoon = 138;
+// The newest Hoon that our jets suit. Our king declares kelvins by it.
+constexpr uint64_t ripe_hoon = 135;
 constexpr uint64_t ripe_nock = 4;
+
+constexpr std::chrono::seconds idle_after{1};
+constexpr std::chrono::minutes replay_save_interval{2};
 
 [[noreturn]] void bad_writ() { throw Error("the king sent a malformed writ"); }
 
@@ -40,22 +47,27 @@ std::optional<Noun> card_data(Noun effect, Noun tag) {
   return unpack(effect, wire, found, data) && found.is(tag) ? std::optional(data) : std::nullopt;
 }
 
+bool is_dry_run(const SerfArguments& arguments) {
+  return (arguments.flags & serf_flag::dry_run) != 0;
+}
+
 class Worker {
  public:
   explicit Worker(const SerfArguments& arguments)
       : arguments_(arguments),
-        loom_(arguments.directory),
+        loom_(arguments.directory, is_dry_run(arguments)),
         engine_({.transient_memo_cap = arguments.transient_memo_cap,
                  .persistent_memo_cap = arguments.persistent_memo_cap,
                  .on_slog = [this](Noun slog) { on_slog(slog); }}),
         state_(engine_, loom_, arguments.directory, arguments.rock_event),
         interrupts_(engine_.machine),
-        trim_bytes_(usual_trim_bytes()) {}
+        keeper_(engine_, state_, loom_, uint64_t{1} << arguments.loom_bits) {}
 
   int run() {
+    enter_sandbox(arguments_.directory);
     link_.reply(heap_.tuple("ripe"_tas, heap_.tuple(protocol_version, ripe_hoon, ripe_nock),
                             state_.event(), state_.mug()));
-    while (const std::optional<std::string_view> bytes = link_.receive()) {
+    while (const std::optional<std::string_view> bytes = receive()) {
       const auto [tag, body] = split(try_cue(heap_, *bytes).value_or(Noun{}));
       const auto [first, rest] = split(body);
       if (tag.is("live"_tas) && first.is("exit"_tas)) return static_cast<int>(number(rest, 255));
@@ -67,6 +79,12 @@ class Worker {
   }
 
  private:
+  std::optional<std::string_view> receive() {
+    while (!link_.wait(idle_after) && !keeper_.rest()) {
+    }
+    return link_.receive();
+  }
+
   // Gives the reply, less its tag.
   Noun obey(Noun tag, Noun first, Noun rest) {
     switch (tag.word()) {
@@ -80,7 +98,7 @@ class Worker {
         live(first, rest);
         return {};
       case ("quiz"_tas).word():
-        return quiz(first);
+        return heap_.cell(first, quiz(first, rest));
       default:
         bad_writ();
     }
@@ -90,8 +108,10 @@ class Worker {
   template <typename Compute>
   NockResult attempt(uint64_t limit_ms, Compute compute) {
     NockResult result = interrupts_.run(limit_ms, compute);
-    if (!result.ok()) result.noun = interrupts_.run(limit_ms, [&] { return kernel_.goof(result); });
-    return result;
+    if (result.ok()) return result;
+    const Root goof(heap_, interrupts_.run(limit_ms, [&] { return kernel_.goof(result); }));
+    if (result.mote.is("meme"_tas)) keeper_.release_garbage();
+    return {result.mote, *goof};
   }
 
   // Gives an event's effects, or else its goof.
@@ -102,7 +122,8 @@ class Worker {
     state_.advance(result.noun.tail(), 1);
     for (Noun rest = *effects; rest.is_cell(); rest = rest.tail()) {
       if (!card_data(rest.head(), "vega"_tas)) continue;
-      drop_caches();
+      engine_.machine.trim_memos();
+      keeper_.drop_code();
       break;
     }
     return {{}, *effects};
@@ -146,6 +167,7 @@ class Worker {
     if (kernel_.exists()) {
       for (Root rest(heap_, list); rest->is_cell() && result.ok(); rest = rest->tail()) {
         result = apply(0, rest->head());
+        if (result.ok()) save_in_replay();
       }
     } else {
       result = attempt(0, [&] { return kernel_.boot(list); });
@@ -155,9 +177,18 @@ class Worker {
     return heap_.tuple("bail"_tas, state_.event(), state_.mug(), result.noun);
   }
 
+  // Replay gives the king no effects, and its events are durable already.
+  void save_in_replay() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!replay_save_at_) replay_save_at_ = now + replay_save_interval;
+    if (!keeper_.spill_if_large() && (now < *replay_save_at_ || !keeper_.try_spill())) return;
+    state_.save();
+    replay_save_at_.reset();
+  }
+
   void live(Noun command, Noun data) {
     if (command.is("pack"_tas) || command.is("meld"_tas)) {
-      drop_code();
+      keeper_.drop_code();
       loom_.compact_at_next_save();
       return;
     }
@@ -170,23 +201,41 @@ class Worker {
       need_kernel("%cram");
       state_.write_rock();
     }
-    if ((arguments_.flags & serf_flag::dry_run) == 0) state_.save();
+    if (!loom_.is_read_only()) state_.save();
   }
 
-  Noun quiz(Noun question) {
-    if (question.is("quic"_tas)) {
-      const auto free_bytes = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
-      return heap_.tuple(question, heap_.tuple("open", free_bytes), heap_.tuple("idle", 0), 0);
+  Noun quiz(Noun question, Noun argument) {
+    switch (question.word()) {
+      case ("quac"_tas).word():
+        return memory_report();
+      case ("quic"_tas).word():
+        return heap_.tuple(heap_.tuple("open", sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                           heap_.tuple("idle", 0), 0);
+      case ("cold"_tas).word():
+        return Noun::direct(mug(engine_.registry.to_cold_state()));
+      case ("jets"_tas).word():
+        return engine_.registry.report();
+      case ("kelvins"_tas).word():
+        return interrupts_.run(0, [&] { return kernel_.kelvins(); });
+      case ("revive"_tas).word():
+        need_kernel("%quiz");
+        return reviving_event(heap_, kernel_.core(), engine_.registry);
+      case ("profile"_tas).word():
+        return interrupts_.run(0, [&] { return profiler_.obey(argument, kernel_); });
+      default:
+        bad_writ();
     }
-    if (!question.is("quac"_tas)) bad_writ();
+  }
+
+  Noun memory_report() {
     // The answer is [%done ~ %omen path %mass mass].
     const Noun reply = peek(0, heap_.tuple(heap_.tuple(0, 0), 1, "once", 0, 0, "whey", 0));
     const bool has_mass = slot(reply, 62).value_or(Noun{}).is("mass"_tas);
-    return heap_.cell(question, to_quac(heap_, report(has_mass ? *slot(reply, 63) : Noun{})));
+    return to_quac(heap_, report(has_mass ? *slot(reply, 63) : Noun{}));
   }
 
   std::vector<MassLine> report(Noun mass) {
-    std::vector<MassLine> lines = weigh_mass(mass);
+    std::vector<MassLine> lines = weigh_mass(mass, loom_.folder());
     lines.push_back({0, "heap", heap_.bytes_used()});
     lines.push_back({0, "loom", loom_.file_bytes()});
     return lines;
@@ -199,7 +248,9 @@ class Worker {
       effects = with_masses_printed(effects);
       break;
     }
-    return heap_.bytes_used() > trim_bytes_ ? with_trim(effects) : effects;
+    const Root kept(heap_, effects);
+    if (!keeper_.spill_if_large()) return *kept;
+    return heap_.cell(heap_.tuple(arvo_wire(), "save"_tas, 0), *kept);
   }
 
   // A mass holds most of the kernel's state, so it must not travel.
@@ -216,27 +267,6 @@ class Worker {
       effect = heap_.tuple(effect.head(), "mass"_tas, 0);
     }
     return heap_.list(items);
-  }
-
-  // Asks the kernel to let go of what it can, if the heap is large even without its garbage.
-  Noun with_trim(Noun effects) {
-    const Root kept(heap_, effects);
-    heap_.collect(Depth::old);
-    const bool is_large = heap_.bytes_used() > usual_trim_bytes();
-    trim_bytes_ = std::max(usual_trim_bytes(), 2 * heap_.bytes_used());
-    return is_large ? heap_.cell(heap_.tuple(arvo_wire(), "trim"_tas, 1), *kept) : *kept;
-  }
-
-  [[nodiscard]] uint64_t usual_trim_bytes() const { return uint64_t{1} << arguments_.loom_bits; }
-
-  void drop_caches() {
-    engine_.machine.trim_memos();
-    drop_code();
-  }
-
-  void drop_code() {
-    kernel_.forget_library();
-    engine_.machine.forget_code();
   }
 
   void need_kernel(std::string_view writ) const {
@@ -258,9 +288,11 @@ class Worker {
   Engine engine_;
   State state_;
   Interrupts interrupts_;
+  MemoryKeeper keeper_;
   Heap& heap_ = engine_.heap;
   Kernel& kernel_ = state_.kernel();
-  uint64_t trim_bytes_;
+  Profiler profiler_{heap_, engine_.machine};
+  std::optional<std::chrono::steady_clock::time_point> replay_save_at_;
 };
 
 }  // namespace

@@ -6,25 +6,16 @@
 
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "common/noun_text.hpp"
 #include "common/protocol.hpp"
+#include "serf/loom_format.hpp"
+#include "tests/serf/obedient.hpp"
 #include "tests/serf/serf_process.hpp"
 #include "tests/support.hpp"
 
 namespace fief::test {
-
-// The card [%do formula] runs on the state and gives [effects state]. A %crud succeeds unless the
-// failed event's wire is empty. A query is a formula for the state, and +wish always crashes.
-inline constexpr std::string_view obedient_kernel = R"([
-  [ [0 0]
-    [0 0]
-    [[1 2 [0 15] 0 13] [1 0] 0 1]
-    [1 6 [5 [1 %crud] 0 54] [6 [3 0 222] [[1 0] 0 7] 0 0] 8 [2 [0 15] 0 55] [0 4] [0 30] 0 5]
-    [1 0] 0 1 ]
-  0 ])";
-
-inline constexpr std::string_view endless_loop = "[8 [1 9 2 0 1] 9 2 0 1]";
 
 inline std::filesystem::path serf_program() { return build_path("bin/serf"); }
 
@@ -58,12 +49,23 @@ struct Fixture {
   }
   std::string perform(std::string_view formula) { return perform(noun(formula)); }
 
+  // Puts the product of `formula` at the head of the state.
+  std::string push(std::string_view formula) {
+    return perform(fmt::format("[[1 0] {} 0 1]", formula));
+  }
+  std::string push(Noun item) {
+    return perform(heap.tuple(heap.tuple(1, 0), heap.tuple(1, item), 0, 1));
+  }
+
   void set_state(Noun state) { perform(heap.tuple(1, 0, state)); }
   Noun state() { return *slot(serf->ask(noun("[%peek 0 ~ 0 1]")), 7); }
 
   void save(std::string_view how = "save") {
     REQUIRE(ask(fmt::format("[%live %{} {}]", how, event)) == "[%live 0]");
   }
+
+  [[nodiscard]] std::filesystem::path path() const { return loom_path(arguments.directory); }
+  [[nodiscard]] uint64_t size() const { return std::filesystem::file_size(path()); }
 
   Heap heap;
   TempDir folder;
@@ -73,6 +75,15 @@ struct Fixture {
   uint64_t event = 0;
   uint64_t kernel_mug = 0;
 };
+
+// False if it has not come to hold within a minute.
+template <typename Condition>
+bool comes_to_hold(Condition condition) {
+  for (int turn = 0; turn < 1200 && !condition(); ++turn) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return condition();
+}
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;

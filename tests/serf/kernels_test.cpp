@@ -56,6 +56,11 @@ TEST_CASE_FIXTURE(Fixture, "the golden trace gives every mug, however the state 
   save();
   work_until(250);
   save("cram");
+  const std::string registrations = ask("[%quiz %cold ~]");
+  arguments.rock_event = event;
+  start();
+  CHECK(ask("[%quiz %cold ~]") == registrations);
+  arguments.rock_event = 0;
   start();
   check_ripe();
   work_until(trace.length());

@@ -10,10 +10,13 @@ executable(
   dependencies: common_dep,
 )
 
+executable('grow', 'grow.cpp', link_with: serf_driver_lib, dependencies: common_dep)
+
 serf_test = executable(
   'serf_test',
   'kernels_test.cpp',
   'loom_test.cpp',
+  'memory_test.cpp',
   'protocol_test.cpp',
   link_with: serf_driver_lib,
   dependencies: test_dep,

@@ -77,8 +77,7 @@ TEST_CASE_FIXTURE(Fixture, "time limits and signals stop a computation, and only
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "the serf acts on %mass and %vega, and asks for %trim") {
-  arguments.loom_bits = 20;
+TEST_CASE_FIXTURE(Fixture, "the serf acts on %mass and %vega") {
   boot();
   serf->send(
       {writ_to_do("[1 ~[[/a %mass %all | ~[[%one & 1 2] [%two & 1 2 3]]] [/a %vega ~]] 0]")});
@@ -88,10 +87,24 @@ TEST_CASE_FIXTURE(Fixture, "the serf acts on %mass and %vega, and asks for %trim
   ++event;
   CHECK(ask("[%quiz %quac ~]").starts_with("[%quiz %quac [%heap "));
   CHECK(ask("[%quiz %quic ~]").starts_with("[%quiz %quic [%open "));
+}
 
-  const Noun large = heap.cord(std::string(2 << 20, 'x'));
-  CHECK(perform(heap.tuple(1, 0, large)) == "[[[0 %arvo 0] %trim 1] 0]");
-  CHECK(perform("[[1 0] 0 1]") == "0");
+TEST_CASE_FIXTURE(Fixture, "%jinx stops a live event, but not its replay") {
+  boot();
+  const std::string_view after_a_microsecond = "11 [%jinx 1 0x10c6.f7a0.b5ee]";
+  const std::string endless = fmt::format("[{} {}]", after_a_microsecond, endless_loop);
+  CHECK(text_at(serf->ask(writ_to_do(endless, "~")), 30) == "[%alrm 0]");
+  CHECK(ask(fmt::format("[%play 2 [1 /a %do [1 0] {} {}] ~]", after_a_microsecond,
+                        count_up(0, 1'000'000)))
+            .starts_with("[%play %done"));
+  CHECK(text_at(serf->ask(writ_to_do(endless, "~")), 30) == "[%alrm 0]");
+}
+
+TEST_CASE_FIXTURE(Fixture, "the serf can gain no privilege, and filters its system calls") {
+  boot();
+  CHECK(process_figure(serf->id(), "status", "NoNewPrivs:") == 1);
+  CHECK(process_figure(serf->id(), "status", "Seccomp_filters:") >
+        process_figure(getpid(), "status", "Seccomp_filters:"));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a bad writ ends the serf with one line, after the replies it owes") {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <utility>
 
 #include "common/error.hpp"
@@ -23,6 +24,7 @@ Process::Process(const Command& command)
   std::signal(SIGPIPE, SIG_IGN);
   id_ = fork();
   if (id_ < 0) throw_system_error("cannot fork");
+  if (id_ != 0 && command.on_start) command.on_start(id_);
   if (id_ != 0) return;
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -58,6 +60,15 @@ Exit Process::finish() {
   waitpid(std::exchange(id_, 0), &status, 0);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output,
           errors_.read_at(0, errors_.size())};
+}
+
+uint64_t process_figure(pid_t process, std::string_view file, std::string_view label) {
+  std::ifstream words(std::filesystem::path("/proc") / std::to_string(process) / file);
+  uint64_t figure = 0;
+  for (std::string word; words >> word && word != label;) {
+  }
+  words >> figure;
+  return figure;
 }
 
 Exit run(const Command& command, std::string_view input) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct Command {
   std::vector<std::string> arguments;
   std::vector<std::string> environment = {};  // NAME=VALUE, on top of this process's own.
   bool keep_errors = true;                    // Or else they go to this process's standard error.
+  std::function<void(pid_t)> on_start = {};
 };
 
 struct Exit {
@@ -45,6 +47,9 @@ class Process {
   File socket_;
   File errors_;
 };
+
+// The number after `label` in a file under /proc/PROCESS; 0 if there is none.
+uint64_t process_figure(pid_t process, std::string_view file, std::string_view label);
 
 // Runs a command to its end.
 Exit run(const Command& command, std::string_view input = {});
