@@ -80,6 +80,8 @@ void Machine::request_sample() {
 
 void Machine::set_sampler(Sampler* sampler) { runtime_->arena_.context().sampler = sampler; }
 
+void Machine::ignore_deadlines(bool ignores) { runtime_->ignores_deadlines_ = ignores; }
+
 void Machine::cancel_interrupt() { runtime_->interrupt_ = Noun(); }
 
 }  // namespace fief

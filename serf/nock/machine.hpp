@@ -81,6 +81,8 @@ class Machine {
   // Safe in a signal handler and from any thread.
   void interrupt(Noun mote);
   void cancel_interrupt();
+  // For replay: an event that met its %jinx once must not miss it on a slower machine.
+  void ignore_deadlines(bool ignores);
 
   // Call between computations. Null stops the sampling.
   void set_sampler(Sampler* sampler);

@@ -1,7 +1,6 @@
 #include "serf/nock/runtime.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <chrono>
 
@@ -13,6 +12,16 @@ namespace {
 
 // Dead code can hold large constants, so a growing heap also calls for a sweep.
 constexpr size_t heap_growth_per_sweep = size_t{256} << 20;
+
+// Ends a jet that is at one of the heap's checkpoints, when a poll would fail.
+struct JetStopped {};
+
+// Holds a flag up, however its scope is left.
+struct Raised {
+  explicit Raised(bool& flag) : flag(flag) { flag = true; }
+  ~Raised() { flag = false; }
+  bool& flag;
+};
 
 std::unique_ptr<Executor> make_executor(Runtime& runtime, [[maybe_unused]] Backend backend) {
 #ifdef __x86_64__
@@ -84,12 +93,16 @@ Runtime::Runtime(Heap& heap, Registry& registry, MachineOptions options)
       linker_(heap, registry, arena_, *executor_, options_),
       failure_(heap),
       guards_([this] { arena_.context().heap_limit = 0; }),
-      max_heap_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2),
+      max_heap_bytes_(memory_limit() / 2),
       memos_(transient_memos_.emplace_back(std::make_unique<MemoCache>(options_.transient_memo_cap))
                  .get()),
-      kept_memos_(options_.persistent_memo_cap) {}
+      kept_memos_(options_.persistent_memo_cap) {
+  heap_.watch_checkpoints([this] {
+    if (is_in_jet_ && (!interrupt_.load().is_zero() || guards_.is_overdue())) throw JetStopped{};
+  });
+}
 
-Runtime::~Runtime() = default;
+Runtime::~Runtime() { heap_.watch_checkpoints({}); }
 
 void Runtime::trace(Collector& collector) {
   collector.visit(scry_gates_);
@@ -274,7 +287,10 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
   const MemoCache::Key all(arguments, site.argument_count);
   switch (site.service) {
     case Service::jet: {
-      const JetResult result = site.jet->run(heap_, arguments);
+      const JetResult result = [&] {
+        const Raised raised(is_in_jet_);
+        return site.jet->run(heap_, arguments);
+      }();
       is_sample_due_.store(false, std::memory_order_relaxed);  // A jet's time is not its caller's.
       if (is_checking_) [[unlikely]]
         slog(registry_.check(*site.jet, jet_core(site, frame), result));
@@ -289,6 +305,8 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
     default:
       return serve_rare(site, frame, arguments);
   }
+} catch (const JetStopped&) {
+  return poll(frame);
 } catch (const std::bad_alloc&) {
   return failure_.bail("meme"_tas);
 } catch (...) {
@@ -340,7 +358,7 @@ Noun Runtime::serve_rare(const Site& site, Noun* frame, const Noun* arguments) {
       guards_.leave_loop();
       return {};
     case Service::enter_deadline:
-      guards_.enter_deadline(arguments[0]);
+      guards_.enter_deadline(ignores_deadlines_ ? Noun() : arguments[0]);
       return {};
     case Service::leave_deadline:
       guards_.leave_deadline();

@@ -75,6 +75,8 @@ class Runtime final : private RootSet {
   std::atomic<Noun> interrupt_;
   std::atomic<bool> is_sample_due_ = false;
   const bool is_checking_ = registry_.is_checking();
+  bool is_in_jet_ = false;
+  bool ignores_deadlines_ = false;
   size_t max_heap_bytes_;
   size_t heap_bytes_at_sweep_ = 0;
 

@@ -28,7 +28,7 @@ void Stack::shrink() {
 void Stack::run_on(const std::function<void()>& work) {
   using boost::context::fiber;
   Lender lender;
-  lender.stack.size = max_bytes + margin_bytes;
+  lender.stack.size = max_bytes_ + margin_bytes;
   lender.stack.sp = top();
   fiber(std::allocator_arg, lender, [&work](fiber&& outside) {
     work();

@@ -1,6 +1,8 @@
 // A stack that is large enough for Nock, whose recursion goes as deep as a list is long.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 
@@ -11,16 +13,14 @@ namespace fief {
 // It grows downwards, and costs memory only while it is deep.
 class Stack {
  public:
-  static constexpr size_t max_bytes = size_t{1} << 30;
-
-  Stack() : region_(max_bytes + margin_bytes) {
+  Stack() : region_(max_bytes_ + margin_bytes) {
     prefer_huge_pages(region_.begin(), top() - kept_bytes);
   }
 
   [[nodiscard]] std::byte* top() const { return region_.end(); }
   // Below this address, `admits` has to be asked.
   [[nodiscard]] uintptr_t limit() const {
-    return reinterpret_cast<uintptr_t>(top() - (is_deep_ ? max_bytes : kept_bytes));
+    return reinterpret_cast<uintptr_t>(top() - (is_deep_ ? max_bytes_ : kept_bytes));
   }
   // False if `address` is past the stack's end.
   bool admits(const void* address);
@@ -35,6 +35,7 @@ class Stack {
   // For the C++ that runs at the stack's end, the compiler included.
   static constexpr size_t margin_bytes = size_t{64} << 20;
 
+  size_t max_bytes_ = std::min(size_t{1} << 30, std::bit_floor(memory_limit() / 8));
   Region region_;
   bool is_deep_ = false;
 };

@@ -13,6 +13,8 @@ namespace fief::x64 {
 namespace {
 
 thread_local const TrapScope* current_scope = nullptr;
+// What handled both signals before. The loom checks its pages in one.
+struct sigaction earlier = {};
 
 // An atom's word is not canonical, or is in the kernel's half, or wraps round to the first page.
 bool is_from_atom(const siginfo_t& info) {
@@ -24,6 +26,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (current_scope == nullptr || !is_from_atom(*info) ||
       !current_scope->space.contains(std::bit_cast<const std::byte*>(registers[REG_RIP]))) {
+    if ((earlier.sa_flags & SA_SIGINFO) != 0) return earlier.sa_sigaction(signal, info, context);
     std::signal(signal, SIG_DFL);
     std::raise(signal);
     return;
@@ -39,7 +42,7 @@ bool install_handlers() {
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO;
   // A bad address in rbp gives SIGBUS.
-  return sigaction(SIGSEGV, &action, nullptr) == 0 && sigaction(SIGBUS, &action, nullptr) == 0;
+  return sigaction(SIGSEGV, &action, &earlier) == 0 && sigaction(SIGBUS, &action, nullptr) == 0;
 }
 
 }  // namespace
