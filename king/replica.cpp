@@ -42,11 +42,11 @@ SerfOptions own_serf_in(const fs::path& directory) {
 // A link costs nothing, and is safe because a serf only appends to its loom or replaces it.
 SerfOptions Scratch::serf_sharing_snapshot() const {
   SerfOptions serf = empty_serf();
-  const fs::path loom = pier_.own_serf_directory() / ".urb/fief/loom";
+  const fs::path loom = loom_path(pier_.own_serf_directory());
   if (!fs::exists(loom)) return serf;
-  const fs::path link = serf.arguments.directory / ".urb/fief/loom";
+  const fs::path link = loom_path(serf.arguments.directory);
   create_directories_durably(link.parent_path());
-  fief::create_hard_link(loom, link);
+  create_symbolic_link(loom, link);
   serf.arguments.flags |= serf_flag::dry_run;
   return serf;
 }

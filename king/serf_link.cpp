@@ -261,6 +261,8 @@ void SerfLink::set_snapshot_aside() {
   remove_tree(spare_directory());
   rename_durably(options_.arguments.directory, spare_directory());
   is_rebuilding_ = true;
+  // That flag protects a snapshot that is shared, and a long replay needs to save.
+  options_.arguments.flags &= ~serf_flag::dry_run;
   untried_starts_ = starts();
   if (options_.replays_all) std::ranges::reverse(untried_starts_);
 }

@@ -12,7 +12,7 @@
 namespace fief {
 
 SnapshotReport examine_snapshot(const std::filesystem::path& serf_directory, bool is_quick) {
-  if (!exists(serf_directory / ".urb/fief/loom")) return {};
+  if (!exists(loom_path(serf_directory))) return {};
   const std::filesystem::path serf = own_serf();
   const std::array<const char*, 5> words{serf.c_str(), "snapshot", serf_directory.c_str(),
                                          is_quick ? "--quick" : nullptr, nullptr};
