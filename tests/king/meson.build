@@ -10,6 +10,7 @@ king_test = executable(
   'peers_test.cpp',
   'recovery_test.cpp',
   'running_test.cpp',
+  'upkeep_test.cpp',
   link_with: king_fixture_lib,
   dependencies: [test_dep, king_dep],
 )
