@@ -56,7 +56,7 @@ Daemon::Daemon() {
 }
 
 void Daemon::detach(const std::filesystem::path& pier) {
-  if (!pier.empty() && has_reader(STDERR_FILENO)) send_output_to(pier / ".fief" / "output");
+  if (has_reader(STDERR_FILENO)) send_output_to(pier / ".fief" / "output");
   setsid();
   // The parent may have been killed, which is no reason to stop the ship.
   std::ignore = write(to_parent_.descriptor(), "!", 1);

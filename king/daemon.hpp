@@ -15,7 +15,7 @@ class Daemon {
   Daemon();
 
   // From here on, output that went to a terminal or a pipe goes to a file in the pier.
-  void detach(const std::filesystem::path& pier = {});
+  void detach(const std::filesystem::path& pier);
 
  private:
   File to_parent_;

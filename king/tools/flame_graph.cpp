@@ -9,11 +9,17 @@
 namespace fief {
 namespace {
 
+// Many files have a +call or an +on-poke.
+std::string title_of(const Profile::Frame& frame) {
+  const bool needs_file = frame.name.starts_with('+') && !frame.file.empty();
+  return needs_file ? frame.name + " " + frame.file.substr(frame.file.rfind('/') + 1) : frame.name;
+}
+
 // A line for each stack, with its time in microseconds.
 std::string to_folded(const Profile& profile) {
   std::string text;
   for (const auto& [stack, nanoseconds] : profile.samples) {
-    for (const uint32_t frame : stack) text += profile.frames[frame].name + ';';
+    for (const uint32_t frame : stack) text += title_of(profile.frames[frame]) + ';';
     text.back() = ' ';
     text += fmt::format("{}\n", (nanoseconds + 999) / 1000);
   }
@@ -23,10 +29,11 @@ std::string to_folded(const Profile& profile) {
 // Written as text, since a tree of JSON values would be many times the size of the samples.
 std::string to_speedscope(const Profile& profile) {
   std::string frames;
-  for (const auto& [kind, name, file, line] : profile.frames) {
-    frames += fmt::format(R"({}{{"name":{})", frames.empty() ? "" : ",\n", json_string(name));
-    if (!file.empty()) frames += R"(,"file":)" + json_string(file);
-    if (line != 0) frames += fmt::format(R"(,"line":{})", line);
+  for (const Profile::Frame& frame : profile.frames) {
+    frames +=
+        fmt::format(R"({}{{"name":{})", frames.empty() ? "" : ",\n", json_string(title_of(frame)));
+    if (!frame.file.empty()) frames += R"(,"file":)" + json_string(frame.file);
+    if (frame.line != 0) frames += fmt::format(R"(,"line":{})", frame.line);
     frames += '}';
   }
   std::string stacks;

@@ -60,6 +60,10 @@ LoggedEvent::LoggedEvent(Heap& heap, const Record& record)
   }
 }
 
+bool LoggedEvent::is_under(const std::string& wire_prefix) const {
+  return time && (wire_text(wire, wire_prefix.size() + 1) + "/").starts_with(wire_prefix + "/");
+}
+
 std::string LoggedEvent::to_line(size_t width) const {
   const std::string text = abridge(data, width).text;
   if (!time) return fmt::format("{}  boot  {}\n", number, text);

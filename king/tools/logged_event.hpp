@@ -13,6 +13,8 @@ namespace fief {
 struct LoggedEvent {
   LoggedEvent(Heap& heap, const Record& record);
 
+  // Whether the wire is this one, or goes on from it. Neither ends in a slash.
+  [[nodiscard]] bool is_under(const std::string& wire_prefix) const;
   // `width` bounds the text of the card's data, and of the wire.
   [[nodiscard]] std::string to_line(size_t width) const;
   [[nodiscard]] std::string to_json(size_t width) const;

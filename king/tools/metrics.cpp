@@ -5,8 +5,9 @@
 #include "common/aura.hpp"
 #include "common/error.hpp"
 #include "king/client.hpp"
+#include "king/console.hpp"
 #include "king/daemon.hpp"
-#include "king/loop.hpp"
+#include "king/http/transport/server.hpp"
 #include "king/tools/histogram.hpp"
 
 namespace fief {
@@ -62,7 +63,17 @@ struct Health {
 
 class MetricsDriver final : public Driver {
  public:
-  MetricsDriver(const Surroundings& around, const MetricsOptions& /*options*/) : around_(around) {}
+  MetricsDriver(const Surroundings& around, const MetricsOptions& options) : around_(around) {
+    if (!options.port) return;
+    const auto on_request = [this](http::Ticket ticket, const http::Request& request) {
+      server_->respond(ticket, respond_to(request));
+    };
+    server_.emplace(around.loop, http::Server::Callbacks{on_request},
+                    http::Limits{.connections = 64, .body_bytes = 0});
+    const uint16_t port = server_->listen(
+        http::bind_port(options.address, *options.port, "change --metrics-port or --metrics-ip"));
+    around.console.notice(fmt::format("metrics: on {} port {}", options.address, port));
+  }
 
   void start(Ship& ship) override { ship_ = &ship; }
   bool apply(const Effect& /*effect*/) override { return false; }
@@ -97,6 +108,19 @@ class MetricsDriver final : public Driver {
   }
 
  private:
+  [[nodiscard]] http::Response respond_to(const http::Request& request) const {
+    if (request.method != "GET" && request.method != "HEAD") {
+      return {{405, {{"allow", "GET, HEAD"}}}, {}};
+    }
+    const std::string path = request.url.substr(0, request.url.find('?'));
+    if (path == "/metrics") {
+      return {{200, {{"content-type", "text/plain; version=0.0.4"}}}, http::Body(metrics())};
+    }
+    if (path != "/health") return http::Response::text(404, "ask for /metrics or /health");
+    const Health now = health();
+    return http::Response::text(now.is_well ? 200 : 503, now.line);
+  }
+
   [[nodiscard]] Health health() const {
     if (is_stopping_) return {false, "stopping"};
     if (ship_ == nullptr || !ship_->is_live()) return {false, "starting"};
@@ -156,6 +180,7 @@ class MetricsDriver final : public Driver {
   Histogram event_latency_;
   Histogram event_computing_;
   Histogram peek_latency_;
+  std::optional<http::Server> server_;
 };
 
 // The value that a running ship gives for [%peel /name].
@@ -196,6 +221,9 @@ void MetricsOptions::declare(Arguments& arguments) {
 
 std::unique_ptr<Driver> make_metrics_driver(const Surroundings& around,
                                             const MetricsOptions& options) {
+  if (!options.port && options.address != MetricsOptions().address) {
+    throw Error("--metrics-ip needs a port too: --metrics-port N");
+  }
   return std::make_unique<MetricsDriver>(around, options);
 }
 

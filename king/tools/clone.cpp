@@ -1,0 +1,136 @@
+// `king clone`: a new pier from a stopped one, which it only reads.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "common/command.hpp"
+#include "common/error.hpp"
+#include "common/protocol.hpp"
+#include "king/base.hpp"
+#include "king/history.hpp"
+#include "king/pier.hpp"
+#include "king/upkeep/snapshot_report.hpp"
+
+namespace fief {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto footer = R"(Examples:
+  king clone image test-1
+  king clone --at 120 zod zod-before
+
+A clone from before the snapshot replays the log at its first start.)";
+
+// No king can start on the pier while this is open, but any number of clones can be made.
+File hold_still(const PierFolder& pier) {
+  File lock(pier.path() / ".fief" / "lock", O_RDONLY);
+  if (flock(lock.descriptor(), LOCK_SH | LOCK_NB) == 0) return lock;
+  throw Error(fmt::format("{} is running; stop it first, with `kill {}`", pier.path().string(),
+                          pier.holder().value_or(0)));
+}
+
+// For a file that neither pier will write to.
+void share(const fs::path& from, const fs::path& to) {
+  try {
+    fief::create_hard_link(from, to);
+  } catch (const FileError&) {
+    copy_file_durably(from, to);  // It is on another file system, or another user's.
+  }
+}
+
+void clone_log(const History& history, uint64_t last_event, const fs::path& folder) {
+  create_directories_durably(folder);
+  const auto share_file = [&](uint64_t event, std::string_view extension) {
+    share(log_file_path(history.directory(), event, extension),
+          log_file_path(folder, event, extension));
+  };
+  for (const uint64_t base : history.bases()) {
+    if (base > last_event) break;
+    share_file(base, base_rock_extension);
+    share_file(base, base_record_extension);
+  }
+  auto segment = history.segments().begin();
+  for (; segment + 1 != history.segments().end() && segment[1] <= last_event + 1; ++segment) {
+    share_file(*segment, segment_extension);
+  }
+
+  // The segment that the clone will append to is its own.
+  SegmentWriter writer(folder, *segment);
+  Batch batch;
+  History::Reader reader(history, *segment);
+  for (uint64_t event = *segment; event <= last_event; ++event) {
+    const Record record = reader.next();
+    batch.add(record.mug, record.writ);
+  }
+  writer.append(batch);
+  batch.clear();
+  writer.append(batch);  // A mark, so that damage to those is not taken for a torn write.
+  sync_directory(folder);
+}
+
+// A serf that finds its loom shared makes a copy before it writes.
+void clone_snapshot(const PierFolder& source, const PierFolder& draft) {
+  const fs::path loom = loom_path(source.own_serf_directory());
+  if (!exists(loom)) return;
+  const fs::path copy = loom_path(draft.own_serf_directory());
+  create_directories_durably(copy.parent_path());
+  share(loom, copy);
+  sync_directory(copy.parent_path());
+}
+
+// Without the index of what the ship has seen, the clone's first commit compares every file.
+void clone_mounts(const PierFolder& source, const PierFolder& draft) {
+  std::error_code no_mounts;
+  for (const auto& index : fs::directory_iterator(source.path() / ".fief" / "mounts", no_mounts)) {
+    const fs::path name = index.path().filename();
+    if (!exists(source.path() / name)) continue;
+    fs::copy(source.path() / name, draft.path() / name,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+}
+
+int clone_pier(Arguments& arguments) {
+  std::string from;
+  std::string to;
+  std::optional<uint64_t> wanted_event;
+  arguments.required("PIER", &from, "A stopped fake or starter ship");
+  arguments.required("NEW_PIER", &to, "The folder to create");
+  arguments.option("--at", "EVENT", &wanted_event, "Leave out the events after this one");
+  arguments.footer(footer);
+  arguments.parse();
+
+  const PierFolder source(from);
+  if (!source.identity().is_fake) {
+    throw Error(fmt::format(
+        "{} is a real ship, and two of it would break its networking; to move it, use mv", from));
+  }
+  if (exists(fs::symlink_status(to))) throw Error(to + " already exists; name a new folder");
+  if (fs::weakly_canonical(fs::absolute(to)).native().starts_with((source.path() / "").native())) {
+    throw Error(fmt::format("{} is inside {}; name a folder outside it", to, from));
+  }
+  const File lock = hold_still(source);
+  const History history(source.log_directory());
+  const uint64_t earliest = history.first_event() == 1 ? history.boot_length() : history.bases()[0];
+  const uint64_t event = wanted_event.value_or(history.last_event());
+  if (event < earliest || event > history.last_event()) {
+    throw Error(fmt::format("{} can be cloned at events {} to {}; `king log` shows them", from,
+                            earliest, history.last_event()));
+  }
+
+  Pier::create(to, source.identity(), [&](const Pier& draft) {
+    clone_log(history, event, draft.log_directory());
+    const bool is_latest = event == history.last_event();
+    if (is_latest || examine_snapshot(source.own_serf_directory(), true).event <= event) {
+      clone_snapshot(source, draft);
+    }
+    if (is_latest) clone_mounts(source, draft);
+  });
+  fmt::print("{} is {} at event {}\n", to, source.identity().ship_name, event);
+  return 0;
+}
+
+const Command clone_command{"clone", "Make a new pier from a stopped fake one", clone_pier};
+
+}  // namespace
+}  // namespace fief
