@@ -13,14 +13,6 @@ namespace {
 
 Ticker* the_ticker = nullptr;
 
-timespec to_timespec(Nanoseconds time) {
-  return {time.count() / 1'000'000'000, time.count() % 1'000'000'000};
-}
-
-Nanoseconds from_timespec(timespec time) {
-  return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
-}
-
 const void* interrupted_instruction([[maybe_unused]] const ucontext_t& context) {
 #ifdef __x86_64__
   return std::bit_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
@@ -34,44 +26,32 @@ const void* interrupted_instruction([[maybe_unused]] const ucontext_t& context) 
 Nanoseconds thread_cpu_time() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return from_timespec(time);
+  return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 
 // A timer on processor time fires only at the scheduler's ticks, which are too few. So this one
 // follows the wall clock, and each tick is weighed in processor time.
 Ticker::Ticker(Machine& machine, Nanoseconds period)
-    : machine_(machine), period_(period), until_next_(period) {
+    : machine_(machine), period_(period), timer_(CLOCK_MONOTONIC, SIGRTMIN), until_next_(period) {
   the_ticker = this;
   struct sigaction action {};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = SIGRTMIN;
-  if (sigaction(SIGRTMIN, &action, nullptr) != 0 ||
-      timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0) {
-    throw_system_error("cannot make the profiler's timer");
-  }
-}
-
-Ticker::~Ticker() {
-  timer_delete(timer_);
-  std::signal(SIGRTMIN, SIG_IGN);
+  ensure(sigaction(SIGRTMIN, &action, nullptr) == 0, "cannot handle a signal");
 }
 
 void Ticker::resume(Nanoseconds least_wait) {
   counted_to_ += thread_cpu_time() - paused_at_;
-  // A wait of zero would leave the timer off.
-  const Nanoseconds wait = std::max({until_next_, least_wait, Nanoseconds(1)});
-  const itimerspec schedule{to_timespec(period_), to_timespec(wait)};
-  timer_settime(timer_, 0, &schedule, nullptr);
+  const Nanoseconds wait = std::max(until_next_, least_wait);
+  first_due_ = std::chrono::steady_clock::now() + wait;
+  using std::chrono::microseconds;
+  timer_.set(ceil<microseconds>(wait), ceil<microseconds>(period_));
 }
 
 void Ticker::pause() {
-  const itimerspec off{};
-  itimerspec before{};
-  timer_settime(timer_, 0, &off, &before);
-  until_next_ = from_timespec(before.it_value);
+  timer_.set({});
+  const Nanoseconds overdue = std::chrono::steady_clock::now() - first_due_;
+  until_next_ = overdue < Nanoseconds() ? -overdue : period_ - overdue % period_;
   paused_at_ = thread_cpu_time();
 }
 

@@ -3,9 +3,9 @@
 
 #include <chrono>
 #include <csignal>
-#include <ctime>
 
 #include "serf/nock/machine.hpp"
+#include "serf/signals.hpp"
 
 namespace fief {
 
@@ -22,9 +22,6 @@ struct Tick {
 class Ticker {
  public:
   Ticker(Machine& machine, Nanoseconds period);
-  ~Ticker();
-  Ticker(const Ticker&) = delete;
-  Ticker& operator=(const Ticker&) = delete;
 
   // Goes on from where it was paused, so that computations shorter than the period are seen too.
   void resume(Nanoseconds least_wait = {});
@@ -39,8 +36,9 @@ class Ticker {
 
   Machine& machine_;
   Nanoseconds period_;
-  timer_t timer_{};
+  SignalTimer timer_;
   Nanoseconds until_next_;
+  std::chrono::steady_clock::time_point first_due_;
   // These three are readings of `thread_cpu_time`.
   Nanoseconds paused_at_{};
   Nanoseconds counted_to_{};
