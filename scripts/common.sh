@@ -13,7 +13,8 @@ build_packages=(
   libbotan-2-dev libdeflate-dev
 )
 lint_packages=(clang-format clang-tidy shellcheck)
-bench_packages=(iproute2 time)
+test_packages=(iproute2 openssl)
+bench_packages=(curl iproute2 time wrk)
 
 fail() {
   echo "$(basename "$0"): $*" >&2
