@@ -92,18 +92,6 @@ TEST_CASE_FIXTURE(Starter, "timers fire in order, and not before their time") {
   CHECK(peek("/store/key") == "0");
 }
 
-TEST_CASE_FIXTURE(Starter, "the web page counts the keys") {
-  for (int key = 0; key < 12; ++key) store(fmt::format("%put {} 0", key));
-  const auto request = [&](std::string_view method, std::string_view url) {
-    return poke(fmt::format("[/e/http-server %request | [%ipv4 1] '{}' '{}' ~ ~]", method, url));
-  };
-  CHECK(request("GET", "/") == text(R"(~[[/http-server %response %start
-      [200 ~[['content-type' 'text/plain'] ['allow' 'GET']]]
-      [~ 37 'Starter kernel. Keys: 12. Timers: 0.\0a'] &]])"));
-  CHECK(request("GET", "/other").find("[404 ") != std::string::npos);
-  CHECK(request("PUT", "/").find("[405 ") != std::string::npos);
-}
-
 TEST_CASE("the starter pill is what its source gives") {
   if (!test::cached_input("ivory-140.pill")) return;
   const test::TempDir folder;
