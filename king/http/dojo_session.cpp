@@ -92,10 +92,12 @@ void DojoSession::plan(Noun card, const Ship::OnOutcome& then) {
 void DojoSession::send(Noun card, const Callback& then) {
   plan(card, [this, then](std::optional<Noun> goofs) {
     if (!goofs) return then ? then() : void();
+    if (is_for_lack_of_room(*goofs)) return give_up("the pier's disk is full; free some room");
+    if (!has_heard_) return give_up(no_dojo);
     for (Noun rest = *goofs; rest.is_cell(); rest = rest.tail()) {
       overhear(layout_tang(slot(rest, 5).value_or(Noun()), width_));
     }
-    give_up(has_heard_ ? "the line's event failed, and changed nothing" : no_dojo);
+    give_up("the line's event failed, and changed nothing");
   });
 }
 
@@ -284,7 +286,7 @@ void DojoSession::give_up(const std::string& reason) {
   is_open_ = is_watching_ = is_line_running_ = is_probing_ = false;
   patience_.stop();
   if (!is_busy()) return;
-  fail(reason);
+  fail("king: " + reason);
   finish();
 }
 

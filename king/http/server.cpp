@@ -175,7 +175,11 @@ class EyreDriver final : public Driver {
       asked_.insert(ticket);
       ship_->plan(heap_.cell(wire_for(ticket), card), [this, ticket](std::optional<Noun> goofs) {
         if (goofs) {
-          console_.trace_all("http", *goofs);
+          if (is_for_lack_of_room(*goofs)) {
+            refuse(ticket, 503, "The ship's disk is full.");
+          } else {
+            console_.trace_all("http", *goofs);
+          }
           asked_.erase(ticket);
           cut_short(ticket);
         }

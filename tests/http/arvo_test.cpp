@@ -72,7 +72,7 @@ TEST_CASE("king dojo prints what the dojo does, and fails when it fails") {
     CHECK(has(ship.value("|hi ~zod"), "hi ~zod successful\n"));
     CHECK(ship.value(":echo +hello %you") == ">=\n");
     CHECK(ship.value(".^(json %gx /=echo=/last/json)") == "[%s p='hello, you']\n");
-    ship.value(".out/txt 'saved'");
+    ship.value("@out/txt 'saved'");
     CHECK(read_file(ship.pier / ".urb/put/out.txt") == "saved");
 
     ship.check_fails("(dec 0)", "decrement-underflow");

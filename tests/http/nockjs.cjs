@@ -24,7 +24,7 @@ async function main() {
   await check(['ovum', 0, ['arvo', 0], 'verb', 0, 0], ['news', 'done']);
   await check(['dojo', 0, '(add 2 2)'], ['dojo', 0, [1, '4'], 0]);
   const life = await ask('peek', 1, 'once', 'j', 'life', '~zod', 0);
-  assert(life.at(Atom.fromInt(63)).equals(dwim('noun', 1)), life.toString());
+  assert(life.at(Atom.fromInt(63)).equals(dwim('atom', 1)), life.toString());
   console.log('done');
 }
 

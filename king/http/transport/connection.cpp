@@ -81,7 +81,8 @@ void Connection::on_data(std::string_view bytes) {
 
 void Connection::on_end(int status) {
   const bool is_idle = phase_ == Phase::reading && !is_resuming_;
-  if (status != UV_EOF || is_idle || phase_ == Phase::lingering) return close();
+  const bool has_left = is_idle || phase_ == Phase::streaming || phase_ == Phase::lingering;
+  if (status != UV_EOF || has_left) return close();
   has_ended_ = true;
   stream_.set_reading(false);
   if (ticket_ != 0) made_progress();
