@@ -10,6 +10,7 @@
 
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "king/check_line.hpp"
 #include "king/segment.hpp"
 
 namespace fief {
@@ -25,9 +26,8 @@ struct BaseRecord {
 };
 
 std::string text_of(uint64_t event, BaseRecord record) {
-  const std::string text = fmt::format("fief-base {}\nevent {}\nmug {:x}\nrock {:016x}\n",
-                                       base_version, event, record.mug, record.rock_checksum);
-  return fmt::format("{}check {:016x}\n", text, XXH3_64bits(text.data(), text.size()));
+  return with_check_line(fmt::format("fief-base {}\nevent {}\nmug {:x}\nrock {:016x}\n",
+                                     base_version, event, record.mug, record.rock_checksum));
 }
 
 BaseRecord read_record(const fs::path& directory, uint64_t event) {

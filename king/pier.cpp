@@ -9,13 +9,14 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "king/check_line.hpp"
 
 namespace fief {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int pier_version = 1;
+constexpr int pier_version = 2;
 constexpr std::string_view identity_file = ".fief/pier";
 constexpr std::string_view lock_file = ".fief/lock";
 constexpr const char* vere_lock_link = ".vere.lock";
@@ -48,35 +49,36 @@ void require_pier(const fs::path& path) {
   throw Error(fmt::format("{} is not a pier: it has no {}", name, identity_file));
 }
 
+std::string text_of(const PierIdentity& identity) {
+  return with_check_line(fmt::format("fief-pier {}\nship {}\n{}{}", pier_version,
+                                     identity.ship_name, identity.is_fake ? "" : "real\n",
+                                     identity.keeps_history ? "keep-history\n" : ""));
+}
+
 void write_identity(const fs::path& pier, const PierIdentity& identity) {
-  write_file_durably(pier / identity_file,
-                     fmt::format("fief-pier {}\nship {}\n{}{}", pier_version, identity.ship_name,
-                                 identity.is_fake ? "" : "real\n",
-                                 identity.keeps_history ? "keep-history\n" : ""));
+  write_file_durably(pier / identity_file, text_of(identity));
 }
 
 PierIdentity read_identity(const fs::path& pier) {
-  std::istringstream words(read_file(pier / identity_file));
-  std::string magic;
+  const std::string text = read_file(pier / identity_file);
+  std::istringstream words(text);
+  std::string word;
   int version = 0;
-  if (words >> magic >> version && magic == "fief-pier" && version != pier_version) {
-    throw Error(fmt::format("{} is in pier format {}, but this Fief reads format {}", pier.string(),
-                            version, pier_version));
+  if (words >> word >> version && word == "fief-pier" && version > pier_version) {
+    throw Error(
+        fmt::format("{} is in pier format {}, but this Fief reads up to format {}; upgrade Fief",
+                    pier.string(), version, pier_version));
   }
   PierIdentity identity;
-  std::string word;
-  bool is_sound = words >> word >> identity.ship_name && magic == "fief-pier" && word == "ship";
+  words >> word >> identity.ship_name;
+  // Format 1 has nothing but the name.
+  if (text == fmt::format("fief-pier 1\nship {}\n", identity.ship_name)) return identity;
   while (words >> word) {
-    if (word == "real")
-      identity.is_fake = false;
-    else if (word == "keep-history")
-      identity.keeps_history = true;
-    else
-      is_sound = false;
+    identity.is_fake &= word != "real";
+    identity.keeps_history |= word == "keep-history";
   }
-  if (!is_sound)
-    throw Error((pier / identity_file).string() + " is damaged; restore it from a copy");
-  return identity;
+  if (text == text_of(identity)) return identity;
+  throw Error((pier / identity_file).string() + " is damaged; restore it from a copy");
 }
 
 }  // namespace
@@ -136,6 +138,9 @@ Pier::Pier(const fs::path& path) : PierFolder(path) {
   lock.truncate(0);
   lock.write(fmt::format("{}\n", getpid()));
   lock_ = std::move(lock);
+  identity_ = read_identity(path_);  // The last holder may just have changed it.
+  // Brings format 1 up to date.
+  if (read_file(path_ / identity_file) != text_of(identity_)) write_identity(path_, identity_);
   // A king that was killed may have renamed the pier into place, and not synced that.
   if (access(path_.parent_path().c_str(), R_OK) == 0) sync_directory(path_.parent_path());
 

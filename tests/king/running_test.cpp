@@ -76,8 +76,8 @@ TEST_CASE_FIXTURE(PierFixture, "a pier that is absent, Vere's, newer or locked i
   check_failure(run_briefly(), fmt::format("locked: process {}", king->id()));
   put("a", "1");
   stop();
-  write_file_durably(pier / ".fief/pier", "fief-pier 2\n");
-  check_failure(run_briefly(), "format 2");
+  write_file_durably(pier / ".fief/pier", "fief-pier 3\n");
+  check_failure(run_briefly(), "format 3");
 }
 
 TEST_CASE_FIXTURE(PierFixture, "a daemon serves `send`, at a path of any length") {
