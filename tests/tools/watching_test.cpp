@@ -1,0 +1,135 @@
+// Profiles, traces and metrics of a real ship.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/tools/commands.hpp"
+
+namespace fief::test {
+namespace {
+
+using Json = nlohmann::json;
+
+double metric(const std::string& text, const std::string& name) {
+  const size_t start = text.find("\nfief_" + name + " ");
+  REQUIRE_MESSAGE(start != std::string::npos, name);
+  return std::stod(text.substr(text.find(' ', start)));
+}
+
+// The processor time in a speedscope file, whose parts must agree.
+uint64_t sampled_time(const std::filesystem::path& path) {
+  const Json file = Json::parse(read_file(path));
+  const Json& profile = file["profiles"][0];
+  REQUIRE(profile["samples"].size() == profile["weights"].size());
+  for (const Json& stack : profile["samples"]) {
+    for (const Json& frame : stack) REQUIRE(frame < file["shared"]["frames"].size());
+  }
+  uint64_t total = 0;
+  for (const Json& weight : profile["weights"]) total += weight.get<uint64_t>();
+  CHECK(profile["endValue"] == total);
+  return total;
+}
+
+TEST_CASE_FIXTURE(PierFixture, "the profiler is switched on and off, and sees short events") {
+  create();
+  const std::string file = folder.path() / "flames.json";
+  check_failure(run_king({"profile", pier, "--stop", "-o", file}), "no profile was running");
+  king_output({"profile", pier, "--start", "--rate", "10.000"});
+  check_failure(run_king({"profile", pier, "--start"}), "is being profiled");
+  check_failure(run_king({"profile", pier, "--stop", "-o", "/nowhere/x.json"}), "cannot write");
+  check_failure(run_king({"profile", pier, "--stop", "-o", "x.svg"}), "cannot tell the format");
+  for (int key = 0; key < 300; ++key) put(fmt::format("key-{}", key), "1");
+  CHECK(has(king_output({"profile", pier, "--stop", "-o", file}), "own   total  arm"));
+  CHECK(sampled_time(file) > 0);
+  CHECK(client->ask("[0 %profile %stop ~]") == "[0 %profile 0]");
+
+  Process command({king_program(), {"profile", pier, "-o", file}});
+  wait_until([&] { return has(read_file(fmt::format("/proc/{}/fd/2", command.id())), "Ctrl-C"); });
+  kill(command.id(), SIGINT);
+  CHECK(command.finish().status == 0);
+  CHECK(sampled_time(file) == 0);
+}
+
+TEST_CASE_FIXTURE(PierFixture, "a profile of Arvo names the library's arms and the vanes' lines") {
+  const auto pill = cached_input("brass-417.pill");
+  if (!pill) return;
+  launch({"-F", "zod", "-B", *pill, "-c", pier});
+  const std::string file = folder.path() / "flames.folded";
+  king_output({"profile", pier, "--start", "--rate", "5000"});
+  king_output({"dojo", pier, "=pprint -build-file %/lib/pprint/hoon"});
+  for (int turn = 0; turn < 200; ++turn) client->ask("[0 %peek 1 %once %j %code ['~zod' ~]]");
+  king_output({"profile", pier, "--stop", "-o", file});
+  const std::string stacks = read_file(file);
+  for (const char* frame :
+       {";+mint:ut;", ";+dext:nest:ut", ";+scry jael.hoon;", ";sys/vane/jael.hoon:", ";jet "}) {
+    CHECK_MESSAGE(has(stacks, frame), std::string(frame));
+  }
+}
+
+TEST_CASE_FIXTURE(PierFixture, "-j and -P leave a trace and a profile") {
+  create({"-j", "-P"});
+  put("key", "1");
+  get("key");
+  const auto trace = pier / ".urb/put/trace/0.json";
+  wait_until([&] { return exists(trace) && has(read_file(trace), "/store %put"); });
+  CHECK(stop().status == 0);
+  sampled_time(pier / ".urb/put/profile/0.json");
+
+  std::map<int, double> track_ends;
+  Words names;
+  const Json file = Json::parse(read_file(trace));
+  for (const Json& slice : file["traceEvents"]) {
+    if (slice["ph"] != "X") continue;
+    names.push_back(slice["name"]);
+    CHECK(slice["ts"].get<double>() > track_ends[slice["tid"]] - 0.01);
+    track_ends[slice["tid"]] = slice["ts"].get<double>() + slice["dur"].get<double>();
+  }
+  const Words wanted{"/store %put", "commit", "peek"};
+  CHECK(!std::ranges::search(names, wanted).empty());
+}
+
+TEST_CASE_FIXTURE(PierFixture, "metrics count events, failures and restarts") {
+  create();
+  const std::string before = king_output({"metrics", pier});
+  put("a", "1");
+  put("b", "2");
+  client->ask("[0 %ovum %$ /store %nonsense ~]");
+  kill(serf_id(), SIGKILL);
+  CHECK(get("a") == "1");
+  const std::string after = king_output({"metrics", pier});
+  const auto growth = [&](const char* name) { return metric(after, name) - metric(before, name); };
+  CHECK(growth("events_total") == 2);
+  CHECK(growth("last_event") == 2);
+  CHECK(growth("failed_events_total") == 1);
+  CHECK(growth("event_latency_seconds_bucket{le=\"+Inf\"}") == 3);
+  CHECK(growth("peek_latency_seconds_count") == 1);
+  CHECK(growth("commit_seconds_sum") > 0);
+  CHECK(growth("serf_restarts_total") == 1);
+  CHECK(metric(after, "heap_bytes") > 0);
+  CHECK(metric(after, "log_bytes") > 0);
+  CHECK(king_output({"health", pier}).starts_with("ok: live at event"));
+  stop();
+  check_failure(run_king({"health", pier}), "no ship is running");
+}
+
+TEST_CASE_FIXTURE(PierFixture, "metrics are on a port only when a flag asks") {
+  create();
+  CHECK(!has(stop().errors, "metrics:"));
+  restart({"--metrics-port", "0"});
+  const std::string said = read_file(fmt::format("/proc/{}/fd/2", king->id()));
+  const std::string_view notice = "metrics: on 127.0.0.1 port ";
+  REQUIRE(has(said, notice));
+  const int port = std::stoi(said.substr(said.find(notice) + notice.size()));
+  const auto fetch = [&](const std::string& request) {
+    return output_of(
+        shell(R"(exec 3<>"/dev/tcp/127.0.0.1/$0"; printf '%s HTTP/1.0\r\n\r\n' "$1" >&3; cat <&3)",
+              {std::to_string(port), request}));
+  };
+  CHECK(metric(fetch("GET /metrics"), "healthy") == 1);
+  CHECK(has(fetch("GET /health"), "\r\n\r\nok: live"));
+  CHECK(has(fetch("GET /"), " 404 "));
+  CHECK(has(fetch("DELETE /metrics"), " 405 "));
+}
+
+}  // namespace
+}  // namespace fief::test
