@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/mug.hpp"
@@ -31,14 +32,33 @@ Noun ship_named(Heap& heap, const std::string& name) {
   return *ship;
 }
 
-Pier create_pier(const RunOptions& options) {
+struct NewShip {
+  std::string name;
+  Batch events;
+};
+
+NewShip prepare_ship(const RunOptions& options) {
   Heap heap;  // Of its own, so that the pill's memory goes back to the system.
   const Noun ship = ship_named(heap, options.fake_ship);
-  const std::string name = format_ship(ship);
-  Batch events =
-      boot_sequence(heap, options.boot, ship, options.is_verbose, options.serf_executable);
-  return Pier::create(options.pier.empty() ? name.substr(1) : options.pier, {name},
-                      [&](const Pier& draft) { EventLog::create(draft.log_directory(), events); });
+  return {format_ship(ship),
+          boot_sequence(heap, options.boot, ship, options.is_verbose, options.serf_executable)};
+}
+
+Pier open_pier(const RunOptions& options, std::optional<NewShip> ship) {
+  Pier pier = !ship ? Pier(options.pier)
+                    : Pier::create(options.pier.empty() ? ship->name.substr(1) : options.pier,
+                                   {ship->name}, [&](const Pier& draft) {
+                                     EventLog::create(draft.log_directory(), ship->events);
+                                   });
+  if (!pier.identity().is_fake && !options.ames.is_local) {
+    throw Error(fmt::format(
+        "{} is a real ship, and Fief cannot reach the network yet: it lacks sponsor lookup and "
+        "directed messaging. Run it offline with -L, or go back with `king export`",
+        pier.identity().ship_name));
+  }
+  pier.link_for_tools(own_king());
+  if (options.keeps_history || options.log_budget) pier.set_keeps_history(options.keeps_history);
+  return pier;
 }
 
 // One serf cannot read another's snapshot, so each executable has a directory to itself.
@@ -63,7 +83,11 @@ int run_pier(const RunOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  // Signals are caught before a pier is made, so that none can leave half of one.
+  std::optional<NewShip> new_ship;
+  if (options.creates) new_ship = prepare_ship(options);
+
+  // Signals are caught after a download, which they should end, and before a pier is made, so that
+  // none can leave half of one.
   Loop loop;
   King* running = nullptr;
   const Signal interrupted(loop, SIGINT, [&] { running->interrupt(); });
@@ -76,15 +100,7 @@ int run_pier(const RunOptions& options) {
 
   Heap heap({.nursery_bytes = king_nursery_bytes});
   const std::optional<Root> injected = read_injected_ovum(heap, options.injected_file);
-  Pier pier = options.creates ? create_pier(options) : Pier(options.pier);
-  if (!pier.identity().is_fake && !options.ames.is_local) {
-    throw Error(fmt::format(
-        "{} is a real ship, and Fief cannot reach the network yet: it lacks sponsor lookup and "
-        "directed messaging. Run it offline with -L, or go back with `king export`",
-        pier.identity().ship_name));
-  }
-  pier.link_for_tools(own_king());
-  if (options.keeps_history || options.log_budget) pier.set_keeps_history(options.keeps_history);
+  Pier pier = open_pier(options, std::exchange(new_ship, std::nullopt));
   bool is_half_made = options.creates;
   try {
     const bool is_interactive = !options.has_no_tty && !options.is_daemon && has_terminal();

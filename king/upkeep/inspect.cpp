@@ -1,6 +1,7 @@
 // `king info` and `king check`. They change nothing, and need no help from a running ship.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "common/aura.hpp"
@@ -80,23 +81,10 @@ int info(Arguments& arguments) {
   return 0;
 }
 
-class Checker {
- public:
-  // `verify` says what it found to be sound, or throws.
-  void check(std::string_view part, const std::function<std::string()>& verify) {
-    try {
-      print_fact(part, "ok, " + verify());
-    } catch (const Error& error) {
-      print_fact(part, fmt::format("BAD: {}", error.what()));
-      ++fault_count_;
-    }
-    std::fflush(stdout);
-  }
-
-  [[nodiscard]] int fault_count() const { return fault_count_; }
-
- private:
-  int fault_count_ = 0;
+struct Finding {
+  std::string_view part;
+  bool is_sound;
+  std::string text;
 };
 
 std::string verify_segments(const History& history, bool is_running) {
@@ -127,6 +115,47 @@ void require_logged_mug(const History& history, uint64_t event, uint32_t mug) {
   }
 }
 
+std::vector<Finding> examine(const PierFolder& pier, bool replays) {
+  std::vector<Finding> findings;
+  // `verify` says what it found to be sound, or throws.
+  const auto check = [&](std::string_view part, const std::function<std::string()>& verify) {
+    try {
+      findings.push_back({part, true, verify()});
+    } catch (const Error& error) {
+      findings.push_back({part, false, error.what()});
+    }
+  };
+  // Read before the log, which a running ship keeps ahead of it.
+  const SnapshotReport snapshot = examine_snapshot(pier.own_serf_directory(), false);
+  std::optional<History> history;
+  check("log", [&] {
+    history.emplace(pier.log_directory());
+    return verify_segments(*history, pier.holder().has_value());
+  });
+  for (const uint64_t event : history ? history->bases() : std::vector<uint64_t>()) {
+    check("base", [&] {
+      require_logged_mug(*history, event, verify_base(history->directory(), event).mug);
+      return "event " + format_ud(event);
+    });
+  }
+  check("snapshot", [&]() -> std::string {
+    if (!snapshot.damage.empty()) throw Error(snapshot.damage);
+    if (snapshot.event == 0) return "there is none yet";
+    if (history) require_logged_mug(*history, snapshot.event, snapshot.mug);
+    return "event " + format_ud(snapshot.event);
+  });
+  if (replays && history) {
+    check("replay", [&] {
+      const Scratch scratch(pier);
+      SerfOptions serf = scratch.empty_serf();
+      serf.replays_all = true;
+      const Replica replica(*history, serf);
+      return "every mug agrees, to event " + format_ud(replica.event());
+    });
+  }
+  return findings;
+}
+
 int check(Arguments& arguments) {
   bool replays = false;
   std::string path;
@@ -136,36 +165,24 @@ int check(Arguments& arguments) {
   arguments.parse();
   const PierFolder pier(path);
 
-  Checker checker;
-  // Read before the log, which a running ship keeps ahead of it.
-  const SnapshotReport snapshot = examine_snapshot(pier.own_serf_directory(), false);
-  std::optional<History> history;
-  checker.check("log", [&] {
-    history.emplace(pier.log_directory());
-    return verify_segments(*history, pier.holder().has_value());
-  });
-  for (const uint64_t event : history ? history->bases() : std::vector<uint64_t>()) {
-    checker.check("base", [&] {
-      require_logged_mug(*history, event, verify_base(history->directory(), event).mug);
-      return "event " + format_ud(event);
-    });
+  const auto oldest_segment = [&] {
+    const auto segments = list_log_files(pier.log_directory(), segment_extension);
+    return segments.empty() ? 0 : segments.front();
+  };
+  std::vector<Finding> findings;
+  const auto is_sound = [&] { return std::ranges::all_of(findings, &Finding::is_sound); };
+  // What a running ship has trimmed away meanwhile is not damaged.
+  for (int tries = 1;; ++tries) {
+    const uint64_t oldest = oldest_segment();
+    findings = examine(pier, replays);
+    if (is_sound() || oldest_segment() == oldest) break;
+    if (tries == 5)
+      throw Error("the ship trims its log faster than it can be checked; stop it first");
   }
-  checker.check("snapshot", [&]() -> std::string {
-    if (!snapshot.damage.empty()) throw Error(snapshot.damage);
-    if (snapshot.event == 0) return "there is none yet";
-    if (history) require_logged_mug(*history, snapshot.event, snapshot.mug);
-    return "event " + format_ud(snapshot.event);
-  });
-  if (replays && history) {
-    checker.check("replay", [&] {
-      const Scratch scratch(pier);
-      SerfOptions serf = scratch.empty_serf();
-      serf.replays_all = true;
-      const Replica replica(*history, serf);
-      return "every mug agrees, to event " + format_ud(replica.event());
-    });
-  }
-  if (checker.fault_count() == 0) return 0;
+  for (const Finding& finding : findings)
+    print_fact(finding.part, (finding.is_sound ? "ok, " : "BAD: ") + finding.text);
+  if (is_sound()) return 0;
+  std::fflush(stdout);
   throw Error(
       "the pier is damaged. `king play -f` rebuilds a snapshot, and `king chop --all` makes a new "
       "base from a sound one; else restore the file from a copy");
