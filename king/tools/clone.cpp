@@ -94,7 +94,7 @@ int clone_pier(Arguments& arguments) {
   std::string from;
   std::string to;
   std::optional<uint64_t> wanted_event;
-  arguments.required("PIER", &from, "A stopped fake or starter ship");
+  arguments.pier(from);
   arguments.required("NEW_PIER", &to, "The folder to create");
   arguments.option("--at", "EVENT", &wanted_event, "Leave out the events after this one");
   arguments.footer(footer);

@@ -9,6 +9,7 @@
 
 #include "common/command.hpp"
 #include "common/error.hpp"
+#include "common/noun_text.hpp"
 #include "king/history.hpp"
 #include "king/pier.hpp"
 #include "king/tools/logged_event.hpp"
@@ -27,7 +28,8 @@ constexpr auto examples = R"(Examples:
 constexpr uint64_t max_width = uint64_t{64} << 20;
 constexpr uint64_t usual_followed_count = 10;
 
-std::string trimmed(const std::string& text, const char* outer = " \t\r\n") {
+std::string trimmed(std::string_view typed, const char* outer = " \t\r\n") {
+  const std::string text(without_bom(typed));
   const size_t start = text.find_first_not_of(outer);
   return start == std::string::npos ? ""
                                     : text.substr(start, text.find_last_not_of(outer) + 1 - start);
@@ -97,6 +99,10 @@ Options::Options(Arguments& arguments) {
   if (arguments.has("--since")) since = parse_time(since_text);
   if (arguments.has("--until")) until = parse_time(until_text);
   if (follows && !from && !count && !since) count = usual_followed_count;
+  const auto is_blank = [](const std::string& text) { return trimmed(text).empty(); };
+  if (std::ranges::any_of(wires, is_blank) || std::ranges::any_of(cards, is_blank)) {
+    throw Error("--wire and --card cannot be empty; give one such as /e/http-server or request");
+  }
   for (std::string& card : cards) card = trimmed(card, " \t\r\n%");
   for (std::string& wire : wires) {
     wire = trimmed(wire, " \t\r\n/");
