@@ -180,14 +180,7 @@ class DillTerminal final : public Terminal {
 
   void save(Noun file, bool as_jam) {
     try {
-      Noun path;
-      Noun contents;
-      if (!unpack(file, path, contents) || (!as_jam && contents.is_cell())) {
-        throw Error("the request is malformed");
-      }
-      Enclosure folder(options_.put_directory);
-      folder.write(dotted_name(knots_of(path)), as_jam ? jam(contents) : *to_text(contents));
-      folder.sync();
+      save_file(options_.put_directory, file, as_jam);
     } catch (const Error& error) {
       flush();
       notice(fmt::format("term: cannot save a file: {}", error.what()));
@@ -225,6 +218,17 @@ class DillTerminal final : public Terminal {
 };
 
 }  // namespace
+
+void save_file(const std::filesystem::path& put_directory, Noun file, bool as_jam) {
+  Noun path;
+  Noun contents;
+  if (!unpack(file, path, contents) || (!as_jam && contents.is_cell())) {
+    throw Error("the request is malformed");
+  }
+  Enclosure folder(put_directory);
+  folder.write(dotted_name(knots_of(path)), as_jam ? jam(contents) : *to_text(contents));
+  folder.sync();
+}
 
 bool has_terminal() { return isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1; }
 

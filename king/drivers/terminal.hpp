@@ -21,6 +21,9 @@ struct TerminalOptions {
   std::filesystem::path put_directory{};
 };
 
+// Writes the [path contents] of a %sav, or as a jam those of a %sag. Throws Error if it cannot.
+void save_file(const std::filesystem::path& put_directory, Noun file, bool as_jam);
+
 // Whether standard input and output are both terminals, as an interactive Terminal requires.
 bool has_terminal();
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "common/aura.hpp"
+#include "common/mug.hpp"
 #include "common/noun_text.hpp"
 #include "king/client.hpp"
 #include "tests/drivers/datagrams.hpp"
@@ -31,7 +32,8 @@ struct Arvo : PierFixture {
     if (!pill) return false;
     const fs::path original = booted.path() / fmt::format("{}-{}", name, kelvin);
     if (!fs::exists(original)) {
-      REQUIRE(run_king({"-F", name, "-B", *pill, "-x", "-c", original}).status == 0);
+      const Exit exit = run_king({"-F", name, "-B", *pill, "-x", "-c", original});
+      REQUIRE_MESSAGE(exit.status == 0, exit.errors);
     }
     copy(original);
     restart(flags);
@@ -48,12 +50,13 @@ struct Arvo : PierFixture {
     }
   }
 
-  // Waits for the ship to print this, after whatever was last expected.
+  // Waits for the ship to print this, after whatever was last expected. Under -t, Vere shows a
+  // recent kernel's hints but not its dojo.
   void expect(std::string_view text) {
     while (!has(output, text)) {
       pollfd waiting{king->socket().descriptor(), POLLIN, 0};
       std::array<char, 4096> bytes{};
-      const size_t size = poll(&waiting, 1, 300'000) == 1 ? king->socket().read_some(bytes) : 0;
+      const size_t size = poll(&waiting, 1, 120'000) == 1 ? king->socket().read_some(bytes) : 0;
       REQUIRE_MESSAGE(size != 0, fmt::format("no '{}' from {} in:\n{}", text, name, output));
       output.append(bytes.data(), size);
     }
@@ -63,26 +66,41 @@ struct Arvo : PierFixture {
   void install_ferry() {
     type("|mount %base");
     wait_until([this] { return fs::exists(pier / "base/app"); });
+    // Vere may still be writing the mount.
+    ask("%peel /live");
     fs::copy(source_path("tests/drivers/ferry.hoon"), pier / "base/app");
     type("|commit %base");
-    expect("/app/ferry/hoon");
+    wait_until([this] { return ask("%peek 1 %once %cx %base /app/ferry/hoon").tail().is_cell(); });
     type("|rein %base [& %ferry]");
-    expect("booted %ferry");
+    expect("gall: installing %ferry");
+  }
+
+  Noun ask(const std::string& request) {
+    return ask_ship(heap, pier, parse_noun(heap, '[' + request + ']'));
   }
 
   // One of the agent's numbers.
   uint64_t ferry(uint64_t axis) {
-    const Noun query = parse_noun(heap, "[%peek 1 %once %gx %ferry /state/noun]");
-    return to_u64(*slot(*slot(ask_ship(heap, pier, query), 63), axis)).value();
+    return to_u64(*slot(*slot(ask("%peek 1 %once %gx %ferry /state/noun"), 63), axis)).value();
+  }
+
+  void greet(const Arvo& other) {
+    type("|hi " + other.name);
+    expect("hi " + other.name + " successful");
   }
 
   void send_to(Arvo& other, uint64_t size) {
-    type("|hi " + other.name);
-    expect("hi " + other.name + " successful");
     type(fmt::format(":ferry [%send {} {}]", other.name, format_ud(size)));
     expect("ferry: delivered");
     CHECK(other.ferry(received) == size);
     CHECK(other.ferry(checksum) == ferry(checksum));
+  }
+
+  // Reads a file of many fragments from the other ship's runtime.
+  void scry(const Arvo& other) {
+    const uint64_t wanted = mug(*slot(ask("%peek 1 %once %cx %base /sys/zuse/hoon"), 63));
+    type(":ferry -peek " + other.name + " /c/x/1/kids/sys/zuse/hoon");
+    wait_until([&] { return ferry(checksum) == wanted; });
   }
 
   static constexpr uint64_t delivered = 2, received = 6, checksum = 7;
@@ -111,15 +129,19 @@ TEST_CASE("an agent is added to a mounted desk, and keeps its state across a res
     nec.type("|commit %base");
     nec.expect("- /~nec/base/3/gen/hello/hoon");
 
-    // Clay takes this commit's event, but leaves the desk as it was.
-    const std::string version = read_file(desk / "sys.kelvin");
-    write_file_durably(desk / "sys.kelvin", "[%zuse 500]");
-    write_file_durably(desk / "note.txt", "late\n");
-    nec.type("|commit %base");
-    nec.expect("old-kelvin");
-    write_file_durably(desk / "sys.kelvin", version);
-    nec.type("|commit %base");
-    nec.expect("+ /~nec/base/4/note/txt");
+    // Clay takes the first commit's event, but leaves the desk as it was.
+    nec.type("|new-desk %work");
+    nec.expect(">=");
+    nec.type("|mount %work");
+    const fs::path version = nec.pier / "work/sys.kelvin";
+    wait_until([&] { return fs::exists(version); });
+    write_file_durably(version, "[%zuse 300]");
+    write_file_durably(nec.pier / "work/late.hoon", "~\n");
+    nec.type("|commit %work");
+    nec.expect("wait-for-kelvin");
+    write_file_durably(version, read_file(desk / "sys.kelvin"));
+    nec.type("|commit %work");
+    nec.expect("+ /~nec/work/2/late/hoon");
 
     write_file_durably(desk / "draft.txt", "mine");
     nec.type("|unmount %base");
@@ -144,8 +166,14 @@ TEST_CASE("a Fief ship and a Vere ship greet each other, and trade megabytes") {
     zod.await_live();
     zod.install_ferry();
     nec.install_ferry();
+    nec.greet(zod);
+    zod.type("|hi ~nec \\\"from vere\\\"");
+    nec.expect("< ~zod: from vere");
     nec.send_to(zod, 3'000'000);
     zod.send_to(nec, 3'000'001);
+    if (kelvin == 417) continue;
+    zod.scry(nec);
+    nec.scry(zod);
   }
 }
 
@@ -173,6 +201,8 @@ TEST_CASE("two Fief ships trade megabytes over a network that loses packets") {
 
   zod.install_ferry();
   nec.install_ferry();
+  zod.greet(nec);
+  nec.greet(zod);
   zod.send_to(nec, 3'000'000);
   nec.send_to(zod, 3'000'001);
   CHECK(lost_count > 50);

@@ -1,6 +1,7 @@
 ::  An agent for the tests and benchmarks, on zuse 417 and later.
 ::
 ::    :ferry [%send ~nec 1.000]    sends that many bytes to the same agent on another ship
+::    :ferry 'any atom'            receives it
 ::    /x/state                     [delivered received checksum]
 ::
 /+  default-agent
@@ -19,15 +20,13 @@
 ++  on-poke
   |=  [=mark =vase]
   ^-  (quip card:agent:gall _this)
-  =/  order  ;;($%([%send to=@p size=@ud] [%cargo data=@]) q.vase)
-  ?-    -.order
-      %cargo  `this(received.state (met 3 data.order), checksum.state (mug data.order))
-      %send
-    ::  A power of three has no pattern that would hide a misplaced fragment.
-    =/  data  (con (bex (dec (mul 8 size.order))) (pow 3 (mul 5 size.order)))
-    :_  this(checksum.state (mug data))
-    [%pass /cargo %agent [to.order dap.bowl] %poke %noun !>([%cargo data])]~
-  ==
+  ?@  q.vase  `this(received.state (met 3 q.vase), checksum.state (mug q.vase))
+  =/  order  ;;([%send to=@p size=@ud] q.vase)
+  ::  A power of three has no pattern that would hide a misplaced fragment.
+  ::
+  =/  data  (con (bex (dec (mul 8 size.order))) (pow 3 (mul 5 size.order)))
+  :_  this(checksum.state (mug data))
+  [%pass /cargo %agent [to.order dap.bowl] %poke %noun !>(data)]~
 ::
 ++  on-agent
   |=  [=wire =sign:agent:gall]

@@ -151,7 +151,7 @@ TEST_CASE("the dojo computes, crashes, is interrupted, stops and comes back") {
   first.type("(gulf 1.000.000 1.000.002)");
   first.expect("1.000.002)\n");
   first.resize(30);
-  first.expect("dojo> .000.000 1.000.002)\n");
+  first.expect("\no> (gulf 1.000.000 1.000.002)\n");
   first.resize(100);
   first.expect("dojo> (gulf");
   first.type("\x15");
