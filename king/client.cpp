@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/newt.hpp"
+#include "king/descriptors.hpp"
 #include "king/replica.hpp"
 #include "king/socket_file.hpp"
 
@@ -20,9 +19,8 @@ Noun ask_ship(Heap& heap, const std::filesystem::path& pier, Noun request) {
     throw Error(
         fmt::format("the request is over the limit of {} MiB", max_control_request_bytes >> 20));
   }
-  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  const BrokenPipeGuard guard;
   socket.write(frame);
-  std::signal(SIGPIPE, handler);
   FrameReader frames;
   const auto payload = frames.wait_for_next(socket);
   if (!payload) throw Error("the ship stopped before it replied; the request may have been run");

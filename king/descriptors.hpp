@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -21,6 +22,18 @@ struct Pipe {
 
   File read_end;
   File write_end;
+};
+
+// While this lives, a write to a peer that has gone fails, and does not end the process.
+class BrokenPipeGuard {
+ public:
+  BrokenPipeGuard() : earlier_(std::signal(SIGPIPE, SIG_IGN)) {}
+  ~BrokenPipeGuard() { std::signal(SIGPIPE, earlier_); }
+  BrokenPipeGuard(const BrokenPipeGuard&) = delete;
+  BrokenPipeGuard& operator=(const BrokenPipeGuard&) = delete;
+
+ private:
+  void (*earlier_)(int);
 };
 
 // A copy for libuv to own.

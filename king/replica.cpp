@@ -69,7 +69,6 @@ Replica::Replica(const History& history, SerfOptions serf, const std::stop_token
     throw Error(fmt::format("event {} is within the boot sequence; the earliest state is at {}",
                             event_, history.boot_length()));
   }
-  std::signal(SIGPIPE, SIG_IGN);  // A serf that dies must not take its king along.
   if (!stop.stop_possible()) {
     for (const int number : {SIGINT, SIGTERM}) signals_.emplace_back(loop_, number, give_up);
   }

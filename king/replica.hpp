@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "king/descriptors.hpp"
 #include "king/pier.hpp"
 #include "king/serf_link.hpp"
 
@@ -54,6 +55,7 @@ class Replica {
   template <typename Condition>
   void run_until(const Condition& is_met);
 
+  BrokenPipeGuard guard_;
   Loop loop_;
   Heap heap_;
   std::unique_ptr<Console> console_;

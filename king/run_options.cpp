@@ -49,6 +49,7 @@ void accept_idle_flags(Arguments& arguments) {
 
 RunOptions::RunOptions(Arguments& arguments) {
   bool is_starter = false;
+  bool is_dry_run = false;
   std::string unused;
   double snapshot_minutes = 2;
   double hibernation_seconds = 0;
@@ -93,6 +94,7 @@ RunOptions::RunOptions(Arguments& arguments) {
 
   arguments.group("");
   arguments.option("-w,--name,-k,--key-file,-G,--key-string", "", &unused, "");
+  arguments.flag("-D,--replay", is_dry_run, "");
   for (const auto& [names, advice] : moved_flags) arguments.option(names, "", &unused, "");
   accept_idle_flags(arguments);
   arguments.parse();
@@ -102,6 +104,7 @@ RunOptions::RunOptions(Arguments& arguments) {
     const std::string flag(names, 2);
     if (arguments.has(flag)) throw Error(fmt::format("Fief has no {}; use {}", flag, advice));
   }
+  if (is_dry_run) throw Error("Fief has no -D; to leave a pier as it is, run a `king clone` of it");
   const bool is_fake = arguments.has("-F");
   if (arguments.has("-w") || (arguments.has("-c") && !is_fake && !is_starter)) {
     throw Error("real, networked ships are not supported yet; use -F SHIP -B PILL, or --starter");
