@@ -26,11 +26,10 @@ constexpr size_t max_text_bytes = size_t{1} << 20;
 // Without a terminal, a value stays on one line if it can.
 constexpr size_t max_width = 4096;
 
-// The dojo takes no spaces before a command, and no empty line inside one.
+// The dojo takes no empty line inside a command.
 std::deque<std::string> lines_of(std::string_view text) {
   std::deque<std::string> lines;
   text = without_bom(text);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));

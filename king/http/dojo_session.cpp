@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/aura.hpp"
+#include "common/error.hpp"
 #include "common/printable.hpp"
 #include "common/tank.hpp"
 #include "common/work_stack.hpp"
@@ -145,9 +146,10 @@ void DojoSession::open() {
 }
 
 void DojoSession::enter_line() {
-  const std::string line = std::move(lines_.front());
+  std::string line = std::move(lines_.front());
   lines_.pop_front();
   if (prompt_ != Prompt::more && prompt_ != Prompt::question) {
+    line.erase(0, line.find_first_not_of(" \t"));  // The dojo takes none before a command.
     progress_ = {.rune = line[0], .awaits_hi = line.starts_with("|hi ")};
   }
   progress_.has_echo = prompt_ == Prompt::question;  // An answer is not echoed.
@@ -199,8 +201,11 @@ void DojoSession::take_effect(Noun tag, Noun data) {
   } else if (tag.is("url"_tas)) {
     print(Stream::output, to_text(data).value_or(""));
   } else if (tag.is("sav"_tas) || tag.is("sag"_tas)) {
-    make_terminal(around_.loop, heap_, {.put_directory = around_.pier / ".urb" / "put"})
-        ->apply({heap_.tuple("term", 0), "blit"_tas, heap_.tuple(heap_.cell(tag, data), 0)});
+    try {
+      save_file(around_.pier / ".urb" / "put", data, tag.is("sag"_tas));
+    } catch (const Error& error) {
+      fail(fmt::format("king: cannot save a file: {}", error.what()));
+    }
     progress_.has_result = true;
   } else if (tag.is("err"_tas)) {
     fail(fmt::format("syntax error at column {}", to_u64(data).value_or(0) + 1));
@@ -310,6 +315,7 @@ void DojoSession::print(Stream stream, std::string line) {
   // What the ship prints in passing has a limit. The result has that of a tank.
   transcript_bytes_ += line.size() + sizeof(transcript_[0]);
   if (stream == Stream::errors && transcript_bytes_ > max_transcript_bytes) return;
+  std::erase(line, 0);  // The dojo puts one at each end of an HTTP response's lines.
   transcript_.emplace_back(stream, std::move(line));
 }
 

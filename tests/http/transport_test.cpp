@@ -145,11 +145,34 @@ TEST_CASE("idle connections make way for new ones, and open requests do not") {
   waiting.send(get_request("/never"));
   wait_until([&] { return served.request_count == 1; });
   std::vector<Peer> idle;
-  idle.reserve(200);
-  for (int count = 0; count < 200; ++count) idle.emplace_back(served.port);
+  idle.reserve(6);
+  for (int count = 0; count < 6; ++count) idle.emplace_back(served.port);
   CHECK(status_of(Peer(served.port).get("/")) == 200);
   CHECK(idle[0].rest().empty());
   CHECK(served.cancel_count == 0);
+}
+
+TEST_CASE("a crowd past the limit on connections waits its turn") {
+  const Served served({.connections = 4});
+  std::vector<Peer> crowd;
+  crowd.reserve(40);
+  for (int count = 0; count < 40; ++count) {
+    crowd.emplace_back(served.port).send(get_request("/", "Connection: close\r\n"));
+    crowd.back().stop_sending();
+  }
+  for (Peer& peer : crowd) CHECK(status_of(peer.message()) == 200);
+}
+
+TEST_CASE("the slowest upload is refused when too much is being sent") {
+  const Served served({.total_bytes = 1000});
+  const std::string start = "PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 900\r\n\r\n";
+  Peer slow(served.port), fast(served.port);
+  slow.send(start + std::string(800, 'x'));
+  CHECK(status_of(slow.message()) == 100);
+  fast.send(start + std::string(800, 'x'));
+  CHECK(status_of(slow.message()) == 503);
+  fast.send(std::string(100, 'x'));
+  CHECK(has(fast.through("200 OK"), "200 OK"));
 }
 
 TEST_CASE("clients that do not read are dropped before memory runs out") {

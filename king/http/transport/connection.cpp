@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 // A body goes to the socket a slice at a time, so that a slow client costs no copy of it.
 constexpr size_t slice_bytes = size_t{48} << 10;
 constexpr size_t small_bytes = size_t{4} << 10;
+// If any pause made a connection idle, a crowd would push each other out before any was served.
+constexpr uint64_t idle_milliseconds = 500;
 // A client that has stopped sending has nearly always gone, but it may be waiting for its answer.
 constexpr auto half_closed_time = 2s;
 
@@ -41,9 +43,14 @@ void Connection::start(std::list<Connection>::iterator place) {
 void Connection::made_progress() {
   if (phase_ == Phase::dropped) return;
   server_.connections_.splice(server_.connections_.end(), server_.connections_, place_);
+  last_progress_ = uv_now(server_.loop_.get());
   const bool is_our_turn = phase_ == Phase::waiting || (ticket_ != 0 && !has_backlog());
   if (!is_our_turn) return timer_.start(server_.limits_.client_time);
   timer_.start(has_ended_ ? half_closed_time : server_.limits_.response_time);
+}
+
+bool Connection::is_idle() const {
+  return ticket_ == 0 && uv_now(server_.loop_.get()) - last_progress_ >= idle_milliseconds;
 }
 
 void Connection::count_bytes() {
@@ -62,7 +69,7 @@ void Connection::let_go() {
 }
 
 void Connection::on_data(std::string_view bytes) {
-  if (phase_ == Phase::lingering) return;
+  if (phase_ == Phase::lingering || (phase_ == Phase::draining && !keeps_alive_)) return;
   auto state = TlsSession::State::open;
   if (tls_) {
     state = tls_->receive(bytes, input_);
@@ -80,8 +87,8 @@ void Connection::on_data(std::string_view bytes) {
 }
 
 void Connection::on_end(int status) {
-  const bool is_idle = phase_ == Phase::reading && !is_resuming_;
-  const bool has_left = is_idle || phase_ == Phase::streaming || phase_ == Phase::lingering;
+  const bool is_unasked = phase_ == Phase::reading && !is_resuming_;
+  const bool has_left = is_unasked || phase_ == Phase::streaming || phase_ == Phase::lingering;
   if (status != UV_EOF || has_left) return close();
   has_ended_ = true;
   stream_.set_reading(false);
@@ -186,7 +193,7 @@ void Connection::end_response() {
   server_.open_requests_.erase(std::exchange(ticket_, 0));
   count_bytes();
   made_progress();
-  stream_.outbox();  // Even if there is nothing more to send, `on_drained` follows.
+  await_drain();
 }
 
 void Connection::write_now(std::string_view bytes) {
@@ -199,31 +206,42 @@ void Connection::flush_tls() {
   if (tls_->has_output()) tls_->take_output(stream_.outbox());
 }
 
+bool Connection::has_room_for(std::string_view bytes) const {
+  return unsent_.empty() && stream_.backlog() < slice_bytes && bytes.size() <= slice_bytes;
+}
+
 void Connection::write(std::string_view bytes) {
-  if (unsent_.empty() && stream_.backlog() < slice_bytes) return write_now(bytes);
-  write(Body(std::string(bytes)));
+  has_room_for(bytes) ? write_now(bytes) : write(Body(std::string(bytes)));
 }
 
 void Connection::write(Body body) {
-  if (unsent_.empty() && stream_.backlog() < slice_bytes) {
-    const std::string_view slice = body.bytes.substr(0, slice_bytes);
-    write_now(slice);
-    body.bytes.remove_prefix(slice.size());
-  }
-  if (body.bytes.empty()) return;
+  if (has_room_for(body.bytes)) return write_now(body.bytes);
   unsent_bytes_ += body.bytes.size();
   server_.hold(body);
   unsent_.push_back(std::move(body));
+  await_drain();
+}
+
+// Says how much of `bytes` is on its way. Only what the socket has no room for is copied.
+size_t Connection::write_some(std::string_view bytes) {
+  if (!tls_ && stream_.backlog() == 0 && bytes.size() > slice_bytes) {
+    const ssize_t sent = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent == std::ssize(bytes)) return sent;
+    const size_t used = std::max<ssize_t>(sent, 0);
+    write_now(bytes.substr(used, slice_bytes));
+    return std::min(used + slice_bytes, bytes.size());
+  }
+  write_now(bytes.substr(0, slice_bytes));
+  return std::min(slice_bytes, bytes.size());
 }
 
 void Connection::on_drained() {
   if (phase_ == Phase::dropped || phase_ == Phase::lingering || stream_.backlog() != 0) return;
   while (!unsent_.empty() && stream_.backlog() < slice_bytes) {
     Body& next = unsent_.front();
-    const std::string_view slice = next.bytes.substr(0, slice_bytes);
-    write_now(slice);
-    next.bytes.remove_prefix(slice.size());
-    unsent_bytes_ -= slice.size();
+    const size_t size = write_some(next.bytes);
+    next.bytes.remove_prefix(size);
+    unsent_bytes_ -= size;
     if (!next.bytes.empty()) continue;
     server_.release(next);
     unsent_.pop_front();
@@ -266,6 +284,12 @@ void Connection::on_time() {
   const Ticket ticket = ticket_;
   refuse({504, "The response did not come in time."});
   if (server_.callbacks_.on_cancel) server_.callbacks_.on_cancel(ticket);
+}
+
+void Connection::give_way() {
+  if (phase_ != Phase::reading || !reader_) return drop();
+  std::string().swap(input_);
+  refuse({503, "Too much is being sent at once. Try again."});
 }
 
 void Connection::drop() {

@@ -26,14 +26,14 @@ class Connection {
   void send(Body part);
   void finish();
   void abort();
-  // Lets go of all that it holds now, and closes in the loop's next turn.
-  void drop();
+  // Lets go of all the bytes that it holds, and ends.
+  void give_way();
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] const Request* waiting_request() const {
     return phase_ == Phase::waiting ? &reader_->request : nullptr;
   }
-  [[nodiscard]] bool has_open_request() const { return ticket_ != 0; }
+  [[nodiscard]] bool is_idle() const;
   [[nodiscard]] bool holds_bytes() const { return input_bytes_ + unsent_bytes_ != 0; }
   [[nodiscard]] bool has_backlog() const { return !unsent_.empty() || stream_.backlog() != 0; }
 
@@ -50,12 +50,18 @@ class Connection {
   void write_head(const Response& response, std::optional<uint64_t> length);
   void end_response();
   void linger();
+  // Lets go of all that it holds now, and closes in the loop's next turn.
+  void drop();
   // Destroys the connection.
   void close();
 
   void write(std::string_view bytes);
   void write(Body body);
   void write_now(std::string_view bytes);
+  size_t write_some(std::string_view bytes);
+  [[nodiscard]] bool has_room_for(std::string_view bytes) const;
+  // Has `on_drained` follow, even if the stream has nothing to send.
+  void await_drain() { stream_.outbox(); }
   void flush_tls();
   void count_bytes();
   void let_go();
@@ -70,7 +76,8 @@ class Connection {
   std::optional<TlsSession> tls_;
 
   Phase phase_ = Phase::reading;
-  std::string input_;  // What the reader has not used.
+  uint64_t last_progress_ = 0;  // By the loop's clock.
+  std::string input_;           // What the reader has not used.
   std::unique_ptr<RequestReader> reader_;
   size_t input_bytes_ = 0;  // In those two, as the server has counted them.
   Ticket ticket_ = 0;       // While its owner is still to answer, or to be told not to.

@@ -73,8 +73,10 @@ uint16_t port_of(const File& socket) {
   return ntohs(where.four.sin_port);  // Both families keep it here.
 }
 
-TcpListener::TcpListener(Loop& loop, File socket, OnConnection on_connection)
+TcpListener::TcpListener(Loop& loop, File socket, std::function<bool()> has_room,
+                         OnConnection on_connection)
     : socket_(std::move(socket)),
+      has_room_(std::move(has_room)),
       on_connection_(std::move(on_connection)),
       poll_(this),
       rest_(loop, [this] { watch(); }) {
@@ -91,8 +93,14 @@ void TcpListener::watch() {
   });
 }
 
+void TcpListener::rest() {
+  uv_poll_stop(poll_.raw());
+  rest_.start(20ms);
+}
+
 void TcpListener::accept_some() {
   for (int count = 0; count < accepts_per_turn; ++count) {
+    if (!has_room_()) return rest();
     SocketAddress from{};
     socklen_t size = sizeof from;
     const int descriptor = accept4(socket_.descriptor(), &from.any, &size, SOCK_CLOEXEC);
@@ -101,9 +109,7 @@ void TcpListener::accept_some() {
     } else if (errno == EAGAIN) {
       return;
     } else if (errno != ECONNABORTED) {
-      // Descriptors or memory have run out, and trying again at once would spin.
-      uv_poll_stop(poll_.raw());
-      return rest_.start(100ms);
+      return rest();  // Descriptors or memory have run out, and trying again at once would spin.
     }
   }
 }

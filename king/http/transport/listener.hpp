@@ -30,15 +30,18 @@ class TcpListener {
   // Takes over the descriptor.
   using OnConnection = std::function<void(int descriptor, const PeerAddress& peer)>;
 
-  TcpListener(Loop& loop, File socket, OnConnection on_connection);
+  // While there is no room, connections wait in the system's queue.
+  TcpListener(Loop& loop, File socket, std::function<bool()> has_room, OnConnection on_connection);
 
   [[nodiscard]] uint16_t port() const { return port_of(socket_); }
 
  private:
   void watch();
+  void rest();
   void accept_some();
 
   File socket_;
+  std::function<bool()> has_room_;
   OnConnection on_connection_;
   Handle<uv_poll_t, TcpListener*> poll_;
   Timer rest_;

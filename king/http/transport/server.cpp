@@ -1,7 +1,6 @@
 #include "king/http/transport/server.hpp"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -42,12 +41,17 @@ Server::Server(Loop& loop, Callbacks callbacks, Limits limits)
 
 Server::~Server() = default;
 
+Server::Port::Port(Server& server, File socket, uint16_t port)
+    : listener(
+          server.loop_, std::move(socket),
+          [&server] { return !server.is_full() || server.idlest() != server.connections_.end(); },
+          [this, &server, port](int descriptor, const PeerAddress& peer) {
+            server.accept(descriptor, {peer, port, certificate.has_value()});
+          }) {}
+
 uint16_t Server::listen(File socket) {
   const uint16_t port = port_of(socket);
-  ports_.try_emplace(port, loop_, std::move(socket),
-                     [this, port](int descriptor, const PeerAddress& peer) {
-                       accept(descriptor, {peer, port, ports_.at(port).certificate.has_value()});
-                     });
+  ports_.try_emplace(port, *this, std::move(socket), port);
   return port;
 }
 
@@ -55,12 +59,12 @@ void Server::secure(uint16_t port, Certificate certificate) {
   ports_.at(port).certificate = std::move(certificate);
 }
 
+std::list<Connection>::iterator Server::idlest() {
+  return std::ranges::find_if(connections_, &Connection::is_idle);
+}
+
 void Server::accept(int descriptor, const Origin& origin) {
-  if (connections_.size() >= limits_.connections) {
-    const auto idle = std::ranges::find_if_not(connections_, &Connection::has_open_request);
-    if (idle == connections_.end()) return static_cast<void>(close(descriptor));
-    connections_.erase(idle);
-  }
+  if (is_full()) connections_.erase(idlest());
   connections_.emplace_back(*this, descriptor, origin, ports_.at(origin.port).certificate);
   connections_.back().start(std::prev(connections_.end()));
 }
@@ -76,9 +80,12 @@ void Server::release(const Body& body) {
 }
 
 void Server::shed_bytes(const Connection& spared) {
-  for (auto next = connections_.begin();
-       held_bytes_ > limits_.total_bytes && next != connections_.end(); ++next) {
-    if (&*next != &spared && next->holds_bytes()) next->drop();
+  while (held_bytes_ > limits_.total_bytes) {
+    const auto slowest = std::ranges::find_if(connections_, [&](const Connection& each) {
+      return &each != &spared && each.holds_bytes();
+    });
+    if (slowest == connections_.end()) return;
+    slowest->give_way();
   }
 }
 

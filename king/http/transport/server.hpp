@@ -100,14 +100,16 @@ class Server {
   friend class Connection;
 
   struct Port {
-    Port(Loop& loop, File socket, TcpListener::OnConnection on_connection)
-        : listener(loop, std::move(socket), std::move(on_connection)) {}
+    Port(Server& server, File socket, uint16_t port);
 
     TcpListener listener;
     std::optional<Certificate> certificate;
   };
 
   void accept(int descriptor, const Origin& origin);
+  [[nodiscard]] bool is_full() const { return connections_.size() >= limits_.connections; }
+  // The end of the list if none can be spared.
+  std::list<Connection>::iterator idlest();
   [[nodiscard]] Connection* find(Ticket ticket) const;
   void hold(const Body& body);
   void release(const Body& body);
