@@ -425,6 +425,9 @@
           ?~(found ~ [~ %noun u.found])
         ==
       --
+    ::  +scot: an atom as a cord. Vere wants that only for names, so every aura is decimal.
+    ::
+    ++  scot  |=([aura=@ atom=@] data:(to-octets (decimal atom)))
     ::  +mook: turn the frames of a crash into lines to print. Only messages are kept.
     ::
     ++  mook
@@ -446,9 +449,9 @@
 ::  +load: take over the state of an earlier kernel
 ::
 ++  load  |=(old=state ..load(current old))
-::  +wish: Arvo compiles any Hoon here. Runtimes need only +mook.
+::  +wish: Arvo compiles any Hoon here. Runtimes need only +mook and +scot.
 ::
-++  wish  |=(text=@ ?>(=('mook' text) mook))
+++  wish  |=(text=@ ?+(text !! %mook mook, %scot scot))
 ::  +peek: read. Only the ship itself may, and it asks with the gang [~ ~].
 ::
 ++  peek

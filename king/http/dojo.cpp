@@ -139,7 +139,7 @@ Several lines are entered in turn, until one fails. The status is then 1.)";
 int run_dojo(Arguments& arguments) {
   std::string pier;
   std::string text;
-  arguments.required("PIER", &pier, "The ship's folder");
+  arguments.pier(pier);
   arguments.required("LINE", &text, "What to enter, or - to read it from stdin");
   arguments.end_options_at_positional();
   arguments.footer(examples);
