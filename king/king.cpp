@@ -1,6 +1,7 @@
 #include "king/king.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <utility>
@@ -46,6 +47,7 @@ King::King(Loop& loop, Heap& heap, Console& console, const PierFolder& pier,
       upkeep_(loop, heap, console_, queue_, pier, options_.upkeep),
       hibernation_timer_(loop, [this] { hibernate(); }),
       hurry_timer_(loop, [this] { hurry(); }),
+      tidy_timer_(loop, [this] { tidy(); }),
       linger_timer_(loop, [this] { loop_.stop(); }) {}
 
 int King::run() {
@@ -82,7 +84,16 @@ void King::between_turns() {
     if (std::ranges::none_of(drivers_, &Driver::has_unsent_output)) loop_.stop();
     if (!std::exchange(is_lingering_, true)) linger_timer_.start(2s);
   }
-  if (heap_.is_collection_due()) heap_.collect();
+  if (heap_.is_collection_due()) {
+    heap_.collect();
+    tidy_timer_.start(1s);
+  }
+}
+
+// Gives back what a burst of large requests or replies took.
+void King::tidy() {
+  heap_.collect(Depth::old);
+  malloc_trim(0);
 }
 
 void King::greet_kernel() {

@@ -61,6 +61,7 @@ class King final : public Ship {
   void go_live();
   void hibernate();
   void hurry();
+  void tidy();
   void push_peek(Noun body, bool shows_crash, OnAnswer on_answer);
   Date next_date();
   void finish_event(Noun reply, const OnOutcome& on_outcome);
@@ -76,6 +77,7 @@ class King final : public Ship {
   Upkeep upkeep_;
   Timer hibernation_timer_;
   Timer hurry_timer_;
+  Timer tidy_timer_;
   Timer linger_timer_;
   Phase phase_ = Phase::replaying;
   uint64_t start_up_request_count_ = 0;

@@ -1,7 +1,6 @@
 #include "king/work_queue.hpp"
 
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <utility>
 
@@ -87,10 +86,7 @@ void WorkQueue::push_save(OnDone on_done) {
       [this](EventLog& /*log*/) {
         return is_saved() ? std::nullopt : std::optional(snapshot_writ("save"_tas));
       },
-      [on_done = std::move(on_done)](const auto& failure) {
-        malloc_trim(0);  // Gives back what a burst of large requests or replies took.
-        on_done(failure);
-      });
+      std::move(on_done));
 }
 
 bool WorkQueue::is_full() const {

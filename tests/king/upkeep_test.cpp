@@ -7,6 +7,7 @@
 #include "common/noun_text.hpp"
 #include "king/base.hpp"
 #include "king/history.hpp"
+#include "king/process_usage.hpp"
 #include "king/sizes.hpp"
 #include "tests/king/fixture.hpp"
 #include "tests/serf/fixture.hpp"
@@ -231,6 +232,13 @@ TEST_CASE_FIXTURE(Upkept, "an idle ship's serf exits, and wakes for an event, a 
   await_sleep();
   const Exit exit = stop();
   CHECK((exit.status == 0 && !contains(exit.errors, "starting another")));
+}
+
+TEST_CASE_FIXTURE(PierFixture, "an idle king gives back the memory of a large request") {
+  create();
+  put("large", "'" + std::string(40 << 20, 'X') + "'");
+  CHECK(get("large").size() > 40 << 20);
+  CHECK_NOTHROW(wait_until([this] { return private_bytes(king->id()) < 8 << 20; }));
 }
 
 TEST_CASE_FIXTURE(Obedient, "behind an endless event and a full queue, a client can still act") {
