@@ -25,7 +25,7 @@ constexpr std::string_view vere_version = "4.6";
 // The events before the first job are bare nouns, and none of those starts with a date.
 bool is_job(Noun event) { return event.is_cell() && event.head().is_big(); }
 
-// Each gives how many events are bare.
+// Each gives how many events Vere is to put through the lifecycle formula.
 uint64_t write_whole_log(const History& history, Database& epoch) {
   Heap heap;
   History::Reader reader(history, 1);
@@ -46,17 +46,19 @@ uint64_t write_state(const Pier& pier, const History& history, Database& epoch) 
   const Scratch scratch(pier);
   Replica serf(history, scratch.serf_sharing_snapshot());
   epoch.append({1, 0, jam(serf.quiz("revive"_tas))});
-  return 1;
+  // Vere takes a log of one event for an empty one. The first ignores this.
+  epoch.append({2, 0, jam(Noun())});
+  return 2;
 }
 
-void write_identity(Database& database, const PierIdentity& identity, uint64_t bare_count) {
+void write_identity(Database& database, const PierIdentity& identity, uint64_t lifecycle_length) {
   Heap heap;
   const std::optional<Noun> ship = parse_ship(heap, identity.ship_name);
   if (!ship) throw Error(fmt::format("'{}' is not the name of a ship", identity.ship_name));
   database.put_meta("version", log_format);
   database.put_meta("who", AtomView(*ship).bytes());
   database.put_meta("fake", AtomView(Noun::loobean(identity.is_fake)).bytes());
-  database.put_meta("life", AtomView(Noun::direct(bare_count)).bytes());
+  database.put_meta("life", AtomView(Noun::direct(lifecycle_length)).bytes());
   database.commit();
 }
 
@@ -67,13 +69,13 @@ void fill(const fs::path& draft, const Pier& pier, const History& history, bool 
     create_directories_durably(folder);
   }
   Database epoch(first_epoch, Database::Mode::create);
-  const uint64_t bare_count =
+  const uint64_t lifecycle_length =
       is_whole ? write_whole_log(history, epoch) : write_state(pier, history, epoch);
-  write_identity(epoch, pier.identity(), bare_count);
+  write_identity(epoch, pier.identity(), lifecycle_length);
   write_file_durably(first_epoch / "epoc.txt", epoch_format);
   write_file_durably(first_epoch / "vere.txt", vere_version);
   Database top(log, Database::Mode::create);
-  write_identity(top, pier.identity(), bare_count);
+  write_identity(top, pier.identity(), lifecycle_length);
   sync_directory(log);
   copy_mounts(pier.path(), draft);
 }
@@ -107,7 +109,7 @@ int run_export(Arguments& arguments) {
   fmt::print("exported {} at event {}, {}\n", pier.identity().ship_name,
              format_ud(history.last_event()),
              is_whole ? "with its whole log, which Vere will replay"
-                      : "as its state alone; Vere will number its events from 1");
+                      : "as its state alone; Vere will number its events afresh");
   fmt::print("run it with `urbit {}`\n", to);
   if (!pier.identity().is_fake)
     fmt::print("this is a real ship: from now on, run only one of the two piers\n");

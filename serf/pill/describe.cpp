@@ -9,6 +9,13 @@
 #include "common/printable.hpp"
 
 namespace fief {
+namespace {
+
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", format_ud(count), count == 1 ? one : many);
+}
+
+}  // namespace
 
 std::string describe_pill(const std::filesystem::path& file) {
   Heap heap;
@@ -30,11 +37,11 @@ std::string describe_pill(const std::filesystem::path& file) {
                             pill.user.size()));
   for (const Noun ovum : pill.user) {
     if (const std::optional<PillDesk> desk = parked_desk(ovum)) {
-      add("desk", fmt::format("%{}, {} files", desk->name, format_ud(desk->files.size())));
+      add("desk", fmt::format("%{}, {}", desk->name, counted(desk->files.size(), "file", "files")));
     }
   }
   if (const auto entries = to_items(pill.cache); entries && !entries->empty()) {
-    add("cache", format_ud(entries->size()) + " entries");
+    add("cache", counted(entries->size(), "entry", "entries"));
   }
   return text;
 }
