@@ -197,7 +197,7 @@ void King::plan(Noun ovum, OnOutcome on_outcome) {
   queue_.push(
       heap_.tuple("work"_tas, 0, date_atom(heap_, next_date()), ovum),
       [this, on_outcome = std::move(on_outcome)](Noun reply) { finish_event(reply, on_outcome); },
-      cause, short_atom(ovum, 6));
+      cause);
 }
 
 void King::finish_event(Noun reply, const OnOutcome& on_outcome) {

@@ -58,10 +58,9 @@ WorkQueue::Request& WorkQueue::add(Noun tag, OnReply on_reply) {
   return request;
 }
 
-void WorkQueue::push(Noun writ, OnReply on_reply, Noun cause, Noun card) {
+void WorkQueue::push(Noun writ, OnReply on_reply, Noun cause) {
   Request& request = add(writ.head(), std::move(on_reply));
   request.times.cause = cause;
-  request.times.card = card;
   request.writ = jam(writ);
   byte_count_ += request.writ.size();
 }
@@ -240,6 +239,7 @@ void WorkQueue::release() {
   do {
     Request& request = requests_.front();
     request.times.released = released;
+    request.times.writ = request.writ;
     observer_(request.times);
     const OnReply on_reply = std::move(request.on_reply);
     const Noun reply = *request.reply;

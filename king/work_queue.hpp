@@ -34,8 +34,8 @@ class WorkQueue {
   WorkQueue(Loop& loop, Heap& heap, Console& console, const std::filesystem::path& log_directory,
             SerfOptions serf, Observer observer);
 
-  // `cause` and `card` are direct atoms that say what an event is for.
-  void push(Noun writ, OnReply on_reply, Noun cause = {}, Noun card = {});
+  // `cause` is a direct atom that says what an event is for.
+  void push(Noun writ, OnReply on_reply, Noun cause = {});
   // Has the log to itself when its turn comes. It gives a writ for the serf, or nothing.
   using Task = std::function<std::optional<Noun>(EventLog& log)>;
   void push_task(Task task, OnDone on_done);

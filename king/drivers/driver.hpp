@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string_view>
 
 #include "common/heap.hpp"
 #include "common/noun.hpp"
@@ -57,10 +58,10 @@ struct ShipStatus {
 struct RequestTimes {
   using Instant = std::chrono::steady_clock::time_point;
 
-  Noun tag;        // %work, %peek, %live or %quiz.
-  Noun cause;      // Of an event: the knot after the vane in its wire, or 0 if that is long.
-  Noun card;       // Of an event: its card's tag, or 0 if that is long.
-  uint64_t event;  // The ship's last event once this request had run.
+  Noun tag;               // %work, %peek, %live or %quiz.
+  Noun cause;             // Of an event: the knot after the vane in its wire, or 0 if that is long.
+  std::string_view writ;  // Its jam, as the serf was sent it.
+  uint64_t event;         // The ship's last event once this request had run.
   bool has_failed;
   Instant queued, started, answered, released;  // The last two are apart by the wait for the log.
 };

@@ -64,6 +64,13 @@ bool LoggedEvent::is_under(const std::string& wire_prefix) const {
   return time && (wire_text(wire, wire_prefix.size() + 1) + "/").starts_with(wire_prefix + "/");
 }
 
+std::string LoggedEvent::title() const {
+  const auto text = [](std::optional<Noun> knot) {
+    return knot_text(knot.value_or(Noun()), max_tag_bytes);
+  };
+  return fmt::format("/{}/{} %{}", text(slot(wire, 2)), text(slot(wire, 6)), text(card));
+}
+
 std::string LoggedEvent::to_line(size_t width) const {
   const std::string text = abridge(data, width).text;
   if (!time) return fmt::format("{}  boot  {}\n", number, text);

@@ -15,6 +15,8 @@ struct LoggedEvent {
 
   // Whether the wire is this one, or goes on from it. Neither ends in a slash.
   [[nodiscard]] bool is_under(const std::string& wire_prefix) const;
+  // The vane, the next knot of the wire, and the card: "/e/http-server %request".
+  [[nodiscard]] std::string title() const;
   // `width` bounds the text of the card's data, and of the wire.
   [[nodiscard]] std::string to_line(size_t width) const;
   [[nodiscard]] std::string to_json(size_t width) const;

@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/error.hpp"
 #include "king/console.hpp"
 #include "king/loop.hpp"
 #include "king/tools/json.hpp"
+#include "king/tools/logged_event.hpp"
 #include "king/tools/numbered_file.hpp"
 
 namespace fief {
@@ -31,10 +33,9 @@ constexpr std::string_view beginning = R"({"displayTimeUnit":"ms","otherData":{"
 {"ph":"M","pid":1,"tid":2,"name":"thread_name","args":{"name":"log"}})";
 constexpr std::string_view ending = "\n]}\n";
 
-std::string name_of(const RequestTimes& times) {
-  if (!times.tag.is("work"_tas)) return times.tag.is("live"_tas) ? "upkeep" : *to_text(times.tag);
-  const auto text = [](Noun knot) { return knot.is_zero() ? "..." : to_text(knot).value_or("?"); };
-  return fmt::format("/{} %{}", text(times.cause), text(times.card));
+std::string name_of(Heap& heap, const RequestTimes& times) {
+  if (times.tag.is("work"_tas)) return LoggedEvent(heap, {times.event, 0, times.writ}).title();
+  return times.tag.is("live"_tas) ? "upkeep" : *to_text(times.tag);
 }
 
 class TraceDriver final : public Driver {
@@ -49,12 +50,12 @@ class TraceDriver final : public Driver {
   void observe(const RequestTimes& times) override {
     if (has_failed_) return;
     if (held_.empty()) flush_timer_.start(250ms);
-    add_slice(serf_track, json_string(name_of(times)), times.started, times.answered);
-    held_ += fmt::format(R"(,"args":{{"event":{},"failed":{},"queued_us":{:.1f}}}}})", times.event,
-                         times.has_failed, microseconds(times.started - times.queued));
-    // Events share a commit, and a track's slices must not overlap.
+    add_slice(serf_track, json_string(name_of(around_.heap, times)), times.started, times.answered);
+    held_ += fmt::format(R"(,"args":{{"event":{},"failed":{},"queued_us":{}}}}})", times.event,
+                         times.has_failed, (times.started - times.queued) / 1us);
+    // Events share a commit.
     if (times.tag.is("work"_tas) && !times.has_failed && times.released > committed_) {
-      add_slice(log_track, R"("commit")", std::max(times.answered, committed_), times.released);
+      add_slice(log_track, R"("commit")", times.answered, times.released);
       held_ += fmt::format(R"(,"args":{{"event":{}}}}})", times.event);
       committed_ = times.released;
     }
@@ -62,13 +63,15 @@ class TraceDriver final : public Driver {
   }
 
  private:
-  static double microseconds(std::chrono::nanoseconds time) { return time / 1.0us; }
-
-  // Leaves its object open.
-  void add_slice(int track, std::string_view name, Instant from, Instant to) {
+  // Leaves its object open. Viewers nest slices that are empty, or that overlap by their rounding,
+  // so each has whole microseconds to itself.
+  void add_slice(Track track, std::string_view name, Instant from, Instant to) {
+    int64_t& end = track_ends_[track];
+    const int64_t start = std::max(end, (from - origin_) / 1us);
+    end = std::max(start + 1, (to - origin_) / 1us);
     held_ += fmt::format(R"(,
-{{"ph":"X","pid":1,"tid":{},"name":{},"ts":{:.3f},"dur":{:.3f})",
-                         track, name, microseconds(from - origin_), microseconds(to - from));
+{{"ph":"X","pid":1,"tid":{},"name":{},"ts":{},"dur":{})",
+                         int{track}, name, start, end - start);
   }
 
   void flush() try {
@@ -93,6 +96,7 @@ class TraceDriver final : public Driver {
   Timer flush_timer_;
   Instant origin_ = std::chrono::steady_clock::now();
   Instant committed_;
+  std::array<int64_t, log_track + 1> track_ends_{};
   std::string held_;
   File file_;
   uint64_t end_ = 0;

@@ -71,20 +71,21 @@ TEST_CASE_FIXTURE(PierFixture, "-j and -P leave a trace and a profile") {
   put("key", "1");
   get("key");
   const auto trace = pier / ".urb/put/trace/0.json";
-  wait_until([&] { return exists(trace) && has(read_file(trace), "/store %put"); });
+  wait_until([&] { return exists(trace) && has(read_file(trace), "/$/store %put"); });
   CHECK(stop().status == 0);
   sampled_time(pier / ".urb/put/profile/0.json");
 
-  std::map<int, double> track_ends;
+  std::map<int, int64_t> track_ends;
   Words names;
   const Json file = Json::parse(read_file(trace));
   for (const Json& slice : file["traceEvents"]) {
     if (slice["ph"] != "X") continue;
     names.push_back(slice["name"]);
-    CHECK(slice["ts"].get<double>() > track_ends[slice["tid"]] - 0.01);
-    track_ends[slice["tid"]] = slice["ts"].get<double>() + slice["dur"].get<double>();
+    CHECK(slice["dur"] > 0);
+    CHECK(slice["ts"] >= track_ends[slice["tid"]]);
+    track_ends[slice["tid"]] = slice["ts"].get<int64_t>() + slice["dur"].get<int64_t>();
   }
-  const Words wanted{"/store %put", "commit", "peek"};
+  const Words wanted{"/$/store %put", "commit", "peek"};
   CHECK(!std::ranges::search(names, wanted).empty());
 }
 
