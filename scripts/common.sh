@@ -13,7 +13,7 @@ build_packages=(
   libbotan-2-dev libdeflate-dev
 )
 lint_packages=(clang-format clang-tidy shellcheck)
-test_packages=(iproute2 openssl)
+test_packages=(curl iproute2 openssl)
 bench_packages=(curl iproute2 time wrk)
 
 fail() {

@@ -15,10 +15,10 @@ test_env = environment({
 })
 
 subdir('common')
-subdir('jets')
 subdir('nock')
 subdir('serf')
 subdir('king')
+subdir('jets')
 subdir('starter')
 subdir('terminal')
 subdir('drivers')
