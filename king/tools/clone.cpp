@@ -79,15 +79,19 @@ void clone_snapshot(const PierFolder& source, const PierFolder& draft) {
   sync_directory(copy.parent_path());
 }
 
-// Without the index of what the ship has seen, the clone's first commit compares every file.
+// A mounted desk is the folder NAME, and NAME.jam among the indexes.
 void clone_mounts(const PierFolder& source, const PierFolder& draft) {
-  std::error_code no_mounts;
-  for (const auto& index : fs::directory_iterator(source.path() / ".fief" / "mounts", no_mounts)) {
-    const fs::path name = index.path().filename();
-    if (!exists(source.path() / name)) continue;
+  const fs::path indexes = fs::path(".fief") / "mounts";
+  if (!exists(source.path() / indexes)) return;
+  const auto copy = [&](const fs::path& name) {
+    if (!exists(source.path() / name)) return;
     fs::copy(source.path() / name, draft.path() / name,
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  };
+  for (const auto& index : fs::directory_iterator(source.path() / indexes)) {
+    if (index.path().extension() == ".jam") copy(index.path().stem());
   }
+  copy(indexes);
 }
 
 int clone_pier(Arguments& arguments) {

@@ -56,6 +56,10 @@ void wait(const std::string& pier, double seconds) {
   char taken[sizeof(signalfd_siginfo)];
   if (watched[0].revents != 0) std::ignore = signals.read_some(taken);
   sigprocmask(SIG_UNBLOCK, &endings, nullptr);
+  if (watched[1].revents != 0) {
+    throw Error(
+        "the ship stopped, and took the samples; to profile up to its exit, start it with -P");
+  }
 }
 
 void print_summary(const Profile& profile, size_t count) {

@@ -64,6 +64,30 @@ TEST_CASE_FIXTURE(PierFixture, "a profile of Arvo names the library's arms and t
        {";+mint:ut;", ";+dext:nest:ut", ";+scry jael.hoon;", ";sys/vane/jael.hoon:", ";jet "}) {
     CHECK_MESSAGE(has(stacks, frame), std::string(frame));
   }
+
+  // A generator is named from its file. It is run in a clone, which must have the mounted desk.
+  king_output({"dojo", pier, "|mount %base"});
+  wait_until([&] { return exists(pier / ".fief/mounts/base.jam"); });
+  stop();
+  king_output({"clone", pier, pier.string() + "-clone"});
+  pier += "-clone";
+  restart();
+  write_file_durably(pier / "base/gen/slow.hoon", R"(:-  %say
+|=  *
+:-  %noun
+=<  (spin 20.000.000)
+|%
+++  spin
+  |=  n=@
+  ?:(=(0 n) n $(n (dec n)))
+--
+)");
+  king_output({"dojo", pier, "|commit %base"});
+  king_output({"profile", pier, "--start"});
+  king_output({"dojo", pier, "+slow"});
+  const std::string summary = king_output({"profile", pier, "--stop", "-o", file});
+  CHECK(has(summary, "%  +spin  gen/slow.hoon:6\n"));
+  CHECK(has(summary, "%  gen/slow.hoon:8\n"));
 }
 
 TEST_CASE_FIXTURE(PierFixture, "-j and -P leave a trace and a profile") {
