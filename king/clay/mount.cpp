@@ -10,7 +10,6 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/jam.hpp"
-#include "king/clay/scan.hpp"
 #include "king/console.hpp"
 
 namespace fief {
@@ -22,6 +21,8 @@ namespace fs = std::filesystem;
 constexpr uint64_t index_version = 1;
 // In place of a hash: a commit was cut short, so Clay may have any version of the file, or none.
 constexpr uint64_t in_doubt = 0;
+// Longer than a tick of any file system's clock. A file that is younger may change unseen.
+constexpr std::chrono::seconds settling_time{3};
 
 std::optional<uint64_t> hash_of(std::optional<std::string_view> contents) {
   if (!contents) return std::nullopt;
@@ -96,6 +97,7 @@ void Mount::agree(const std::string& file, Hash hash) {
     index_[file] = *hash;
   } else {
     index_.erase(file);
+    last_read_.erase(file);
   }
 }
 
@@ -141,34 +143,43 @@ void Mount::update_file(const std::string& file, const std::optional<std::string
   agree(file, wanted);
 }
 
+bool Mount::is_unchanged(const std::string& file, Stamp stamp) const {
+  const auto found = last_read_.find(file);
+  return found != last_read_.end() && found->second == std::pair(stamp, agreed_hash(file));
+}
+
 Noun Mount::offer() {
   Noun changes;
   std::map<std::string, Hash> offered;
   const auto add = [&](const std::string& file, std::optional<std::string_view> contents) {
-    const Hash hash = hash_of(contents);
-    if (hash == agreed_hash(file)) return size_t{0};
     Knots path = path_of(file);
     path.erase(path.begin());
     changes = around_.heap.cell(change_noun(around_.heap, path, contents), changes);
-    offered.emplace(file, hash);
+    offered.emplace(file, hash_of(contents));
     return contents.value_or("").size();
   };
 
   std::set<std::string> seen;
-  Scan scan{around_.pier,
-            [&](const std::string& file, std::string_view contents) {
-              seen.insert(file);
-              return add(file, contents);
-            },
-            [this](const std::string& file) { return index_.contains(file); }};
+  const auto settled = std::chrono::system_clock::now().time_since_epoch() - settling_time;
+  const auto compare = [&](const std::string& file, Stamp stamp) -> size_t {
+    seen.insert(file);
+    if (is_unchanged(file, stamp)) return 0;
+    const std::string contents = read_file(around_.pier / file);
+    const Hash hash = hash_of(contents);
+    if (hash != agreed_hash(file)) return add(file, contents);
+    if (stamp.changed_at < settled) last_read_[file] = {stamp, hash};
+    return 0;
+  };
+  Scan scan{around_.pier, compare, [&](const std::string& file) { return index_.contains(file); }};
   scan.take(folder_name_);
   for (const auto& [file, hash] : index_) {
     // A mount of one file puts it beside the folders.
     if (file.find('/') == std::string::npos) scan.take(file);
+    if (seen.contains(file)) continue;
     // What could not be looked at has not been deleted.
     fs::path part = file;
     while (part.has_relative_path() && !scan.skipped.contains(part)) part = part.parent_path();
-    if (part.empty() && !seen.contains(file)) add(file, std::nullopt);
+    if (part.empty()) add(file, std::nullopt);
   }
 
   // |autocommit comes every second, and should not say the same thing each time.
@@ -204,7 +215,7 @@ void Mount::remove() {
   const fs::path folder = around_.pier / folder_name_;
   std::error_code absent;
   if (!fs::is_directory(fs::symlink_status(folder, absent))) return;
-  const auto name_stray = [&](const std::string& file, std::string_view /*contents*/) {
+  const auto name_stray = [&](const std::string& file, Stamp /*stamp*/) {
     if (!index_.contains(file)) say(fmt::format("kept {}: it was never committed", file));
     return size_t{0};
   };

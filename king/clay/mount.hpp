@@ -13,7 +13,7 @@
 #include <optional>
 #include <string>
 
-#include "king/clay/enclosure.hpp"
+#include "king/clay/scan.hpp"
 #include "king/drivers/driver.hpp"
 
 namespace fief {
@@ -46,6 +46,7 @@ class Mount {
   void save();
   [[nodiscard]] Hash agreed_hash(const std::string& file) const;
   void agree(const std::string& file, Hash hash);
+  [[nodiscard]] bool is_unchanged(const std::string& file, Stamp stamp) const;
   void update_file(const std::string& file, const std::optional<std::string>& contents);
   void say(const std::string& text) const;
 
@@ -55,6 +56,7 @@ class Mount {
   Enclosure pier_;
   std::map<std::string, uint64_t> index_;  // Here and below, files are named from the pier.
   std::map<std::string, Hash> offered_;
+  std::map<std::string, std::pair<Stamp, Hash>> last_read_;  // Saves reading most files again.
   bool expects_echo_ = false;
   std::map<std::string, std::string> last_skipped_;
 };

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -36,6 +38,19 @@ void check_file_name(const std::string& name) {
   if (escaped_name(path) != name) throw Error("its name has a stray ! or dot");
 }
 
+// Of a file or folder, through any links. Nothing if none is there.
+std::optional<struct stat> examine(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT && errno != ENOTDIR) throw Error(std::strerror(errno));
+    if (lstat(path.c_str(), &status) == 0) throw Error("it is a link to nothing");
+    return std::nullopt;
+  }
+  if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) throw Error("it is not a regular file");
+  if (std::cmp_greater(status.st_size, max_commit_bytes)) throw Error("it is larger than 512 MiB");
+  return status;
+}
+
 // The names in a folder. Throws Error rather than give some of them.
 std::vector<std::string> list_folder(const fs::path& root, const std::string& name) {
   if (std::ranges::count(name, '/') > max_depth) throw Error("it is more than 60 folders deep");
@@ -49,7 +64,8 @@ std::vector<std::string> list_folder(const fs::path& root, const std::string& na
   std::vector<std::string> names;
   for (fs::directory_iterator entry(root / name, failure); !failure && entry != end(entry);
        entry.increment(failure)) {
-    names.push_back(fs::path(name) / entry->path().filename());
+    const std::string& whole = entry->path().native();
+    names.push_back(name + whole.substr(whole.rfind('/') + (name.empty() ? 1 : 0)));
   }
   if (failure) throw Error(failure.message());
   return names;
@@ -82,17 +98,8 @@ Noun change_noun(Heap& heap, const Knots& path, std::optional<std::string_view> 
 }
 
 std::optional<std::string> read_desk_file(const fs::path& path) {
-  std::error_code failure;
-  const fs::file_type type = fs::status(path, failure).type();
-  if (type == fs::file_type::not_found && fs::is_symlink(path, failure)) {
-    throw Error("it is a link to nothing");
-  }
-  if (type == fs::file_type::not_found) return std::nullopt;
-  if (failure) throw Error(failure.message());
-  if (type != fs::file_type::regular) throw Error("it is not a regular file");
-  const File file(path, O_RDONLY);
-  if (file.size() > max_commit_bytes) throw Error("it is larger than 512 MiB");
-  return file.read_to_end();
+  if (!examine(path)) return std::nullopt;
+  return read_file(path);
 }
 
 void Scan::take(const std::string& name) {
@@ -101,14 +108,16 @@ void Scan::take(const std::string& name) {
     const std::string next = std::move(waiting.back());
     waiting.pop_back();
     try {
-      if (fs::path(next).filename().native().starts_with('.')) throw Error("it is hidden");
-      std::error_code absent;
-      if (fs::is_directory(root / next, absent)) {
+      if (next[next.rfind('/') + 1] == '.') throw Error("it is hidden");
+      const auto status = examine(root.native() + '/' + next);
+      if (status && S_ISDIR(status->st_mode)) {
         std::ranges::move(list_folder(root, next), std::back_inserter(waiting));
         folders.push_back(next);
-      } else if (fs::symlink_status(root / next, absent).type() != fs::file_type::not_found) {
+      } else if (status) {
         if (!is_known || !is_known(next)) check_file_name(next);
-        if (const auto bytes = read_desk_file(root / next)) byte_count += on_file(next, *bytes);
+        const auto changed_at = std::chrono::seconds(status->st_ctim.tv_sec) +
+                                std::chrono::nanoseconds(status->st_ctim.tv_nsec);
+        byte_count += on_file(next, {status->st_ino, status->st_size, changed_at});
       }
     } catch (const Error& error) {
       skipped.emplace(next, error.what());
@@ -122,7 +131,8 @@ void Scan::take(const std::string& name) {
 
 Noun desk_ovum(Heap& heap, const fs::path& folder) {
   Noun files;
-  Scan scan{folder, [&](const std::string& name, std::string_view contents) {
+  Scan scan{folder, [&](const std::string& name, Stamp /*stamp*/) {
+              const std::string contents = read_file(folder / name);
               files = heap.cell(change_noun(heap, path_of(name), contents), files);
               return contents.size();
             }};

@@ -1,6 +1,7 @@
 // Files as Clay sees them: their paths, and which of those in a folder it can take.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -26,11 +27,21 @@ Noun change_noun(Heap& heap, const Knots& path, std::optional<std::string_view> 
 // Follows links. Nothing if no file is there. Throws Error if it is there but cannot be read.
 std::optional<std::string> read_desk_file(const std::filesystem::path& path);
 
+// Tells versions of a file apart without reading them, unless they are within a tick of the clock.
+struct Stamp {
+  uint64_t inode;
+  int64_t size;
+  std::chrono::nanoseconds
+      changed_at;  // Since 1970. Unlike the modification time, it cannot be set.
+
+  bool operator==(const Stamp&) const = default;
+};
+
 // Walks a folder, following links. Names are relative to `root`.
 struct Scan {
   std::filesystem::path root;
-  // Gives the bytes that it kept, which count towards `max_commit_bytes`.
-  std::function<size_t(const std::string& name, std::string_view contents)> on_file;
+  // Gives the bytes that it kept, which count towards `max_commit_bytes`. May throw Error to skip.
+  std::function<size_t(const std::string& name, Stamp stamp)> on_file;
   // Whether to take a file even if its name breaks Clay's rules.
   std::function<bool(const std::string& name)> is_known = {};
 

@@ -4,7 +4,6 @@
 #include <random>
 #include <thread>
 
-#include "common/mug.hpp"
 #include "common/noun_text.hpp"
 #include "king/client.hpp"
 #include "tests/drivers/datagrams.hpp"
@@ -15,21 +14,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint32_t direct = 1U << 31;
 constexpr uint32_t scry_request = direct | 8;
 constexpr uint32_t scry_response = direct | 12;
 constexpr uint16_t zod = 0, marzod = 256, binzod = 512;
-
-std::string little(uint64_t number, size_t size) {
-  return {reinterpret_cast<const char*>(&number), size};
-}
-
-// Between ships whose names take two bytes.
-std::string packet(uint16_t sender, uint16_t receiver, const std::string& content,
-                   uint32_t flags = direct, uint8_t lives = 0x21) {
-  const std::string body = little(lives, 1) + little(sender, 2) + little(receiver, 2) + content;
-  return little(flags | (murmur::mug_bytes(murmur::for_atoms, body) & 0xfffff) << 11, 4) + body;
-}
 
 uint64_t address_of(const UdpPeer& peer, uint32_t ip = 0x7f000001) {
   return uint64_t{peer.port()} << 32 | ip;

@@ -96,10 +96,27 @@ struct Arvo : PierFixture {
     CHECK(other.ferry(checksum) == ferry(checksum));
   }
 
+  // Packets that claim to be from ~zod, which it knows, to ~nec.
+  void check_forgeries(uint16_t port) {
+    const auto last_event = [this] {
+      const std::string info = client->ask("[0 %peel /info]");
+      return std::stoul(info.substr(info.find("%event 0 ") + 9), nullptr, 0);
+    };
+    const uint64_t before = last_event();
+    const UdpPeer forger;
+    for (int i = 0; i < 50; ++i) {
+      const std::string sealed = std::string(16, 'v') + little(20, 2) + std::string(20, 'A' + i);
+      forger.send(port, packet(0, 1, sealed, direct, i % 2 == 0 ? 0x11 : 0x22));
+    }
+    type("|hi ~zod");
+    expect("hi ~zod successful");
+    CHECK(last_event() - before < 20);
+  }
+
   // Reads a file of many fragments from the other ship's runtime.
   void scry(const Arvo& other) {
     const uint64_t wanted = mug(*slot(ask("%peek 1 %once %cx %base /sys/zuse/hoon"), 63));
-    type(":ferry -peek " + other.name + " /c/x/1/kids/sys/zuse/hoon");
+    type(":ferry -peek [" + other.name + " /c/x/1/kids/sys/zuse/hoon] ~");
     wait_until([&] { return ferry(checksum) == wanted; });
   }
 
@@ -167,8 +184,9 @@ TEST_CASE("a Fief ship and a Vere ship greet each other, and trade megabytes") {
     zod.install_ferry();
     nec.install_ferry();
     nec.greet(zod);
-    zod.type("|hi ~nec \\\"from vere\\\"");
-    nec.expect("< ~zod: from vere");
+    zod.type("|hi ~nec");
+    nec.expect("< ~zod:");
+    nec.check_forgeries(31338);
     nec.send_to(zod, 3'000'000);
     zod.send_to(nec, 3'000'001);
     if (kelvin == 417) continue;

@@ -10,6 +10,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/mug.hpp"
+
 namespace fief::test {
 
 bool enter_private_network() {
@@ -32,6 +34,16 @@ bool enter_private_network() {
   const File any = File::adopt(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "a socket");
   if (ioctl(any.descriptor(), SIOCSIFFLAGS, &loopback) != 0) throw_system_error("no loopback");
   return true;
+}
+
+std::string little(uint64_t number, size_t size) {
+  return {reinterpret_cast<const char*>(&number), size};
+}
+
+std::string packet(uint16_t sender, uint16_t receiver, const std::string& content, uint32_t flags,
+                   uint8_t lives) {
+  const std::string body = little(lives, 1) + little(sender, 2) + little(receiver, 2) + content;
+  return little(flags | (murmur::mug_bytes(murmur::for_atoms, body) & 0xfffff) << 11, 4) + body;
 }
 
 UdpPeer::UdpPeer(uint16_t port)

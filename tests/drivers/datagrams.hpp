@@ -16,6 +16,14 @@ namespace fief::test {
 // system will not allow that, reports the running test as skipped.
 bool enter_private_network();
 
+std::string little(uint64_t number, size_t size);
+
+inline constexpr uint32_t direct = 1U << 31;
+
+// An Ames packet between ships whose names take two bytes.
+std::string packet(uint16_t sender, uint16_t receiver, const std::string& content,
+                   uint32_t flags = direct, uint8_t lives = 0x21);
+
 class UdpPeer {
  public:
   // Port 0 is any.
