@@ -36,7 +36,8 @@ class KeptMemos {
   Noun to_list(Heap& heap) const;
   // Skips any item of another shape.
   void load(Noun entries);
-  void drop_older_half(Cache cache) { entries_of(cache).committed.drop_older_half(); }
+  // Drops the older half of the general cache.
+  void trim() { entries_of(Cache::general).committed.drop_older_half(); }
 
   void trace(Collector& collector);
 

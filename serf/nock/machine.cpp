@@ -53,17 +53,26 @@ Noun Machine::save_memos() const { return runtime_->kept_memos_.to_list(runtime_
 
 void Machine::load_memos(Noun entries) { runtime_->kept_memos_.load(entries); }
 
-void Machine::trim_memos() { runtime_->kept_memos_.drop_older_half(KeptMemos::Cache::general); }
-
-void Machine::shed_memos() {
-  trim_memos();
-  runtime_->kept_memos_.drop_older_half(KeptMemos::Cache::ford);
-}
+void Machine::trim_memos() { runtime_->kept_memos_.trim(); }
 
 void Machine::forget_code() {
   // The first sweep keeps what has been used since the one before.
   runtime_->sweep();
   runtime_->sweep();
+}
+
+void Machine::renew() {
+  // Each of these holds on to the runtime.
+  if (runtime_->arena_.context().sampler != nullptr || runtime_->options_.write_perf_map) {
+    return forget_code();
+  }
+  Heap& heap = runtime_->heap_;
+  Registry& registry = runtime_->registry_;
+  MachineOptions options = runtime_->options_;
+  KeptMemos memos = std::move(runtime_->kept_memos_);
+  runtime_.reset();
+  runtime_ = std::make_unique<Runtime>(heap, registry, std::move(options));
+  runtime_->kept_memos_ = std::move(memos);
 }
 
 void Machine::interrupt(Noun mote) {

@@ -71,11 +71,12 @@ class Machine {
   void load_memos(Noun entries);
   // For a kernel upgrade: drops the older half of the general persistent cache.
   void trim_memos();
-  // For want of memory: drops the older half of Ford's too.
-  void shed_memos();
 
   // Frees all compiled code, and the nouns that only it refers to.
   void forget_code();
+  // The same, and the memory goes back to the system. No signal handler may use the machine
+  // meanwhile.
+  void renew();
 
   // Makes the running computation, or else the next one, fail with `mote`, a direct atom.
   // Safe in a signal handler and from any thread.
