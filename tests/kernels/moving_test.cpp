@@ -96,6 +96,20 @@ TEST_CASE_FIXTURE(Move, "a trimmed pier is exported as its state") {
   CHECK(contains(import_back(), "at event 2,"));
 }
 
+TEST_CASE_FIXTURE(Move, "a real ship stays real, and comes back to run only with -L") {
+  king_says({"export", pier, theirs});
+  vere::Database top(theirs / ".urb/log", vere::Database::Mode::create);
+  top.put_meta("fake", "\1");
+  top.commit();
+  pier = folder.path() / "real";
+  CHECK(contains(king_says({"import", theirs, pier}), "king -L"));
+  check_failure(run_briefly(), "-L");
+  CHECK(run_briefly({"-L"}).status == 0);
+  const fs::path again = folder.path() / "again";
+  CHECK(contains(king_says({"export", pier, again}), "run only one"));
+  CHECK(vere::Database(again / ".urb/log", vere::Database::Mode::read).meta("fake") == "\1");
+}
+
 TEST_CASE_FIXTURE(Move, "a chopped pier is imported from a rock that has the logged mug") {
   king_says({"export", pier, theirs});
   const fs::path ours = rock();
