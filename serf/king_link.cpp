@@ -44,6 +44,7 @@ KingLink::~KingLink() {
 
 bool KingLink::wait(std::chrono::milliseconds patience) {
   if (reader_.has_bytes()) return true;
+  reader_.room();  // This frees what a large writ took.
   pollfd input{input_.descriptor(), POLLIN, 0};
   return TEMP_FAILURE_RETRY(poll(&input, 1, static_cast<int>(patience.count()))) != 0;
 }

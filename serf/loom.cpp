@@ -125,7 +125,7 @@ void Loom::save(Heap& heap, const Snapshot& snapshot) {
     return finish_compaction(heap);
   }
   if (compaction_ && compaction_->is_done()) finish_compaction(heap);
-  if (!compaction_) start_compaction_if_due();
+  if (!compaction_ && has_written_) start_compaction_if_due();
   // Waiting bounds the file however fast it is written, and however briefly the ship runs.
   const bool is_overdue = end_.length > 3 * root_.live_bytes;
   if (compaction_ && (is_overdue || end_.length < small_file_bytes)) finish_compaction(heap);

@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "serf/signals.hpp"
+
 namespace fief {
 namespace {
 
@@ -16,15 +18,20 @@ constexpr uint64_t max_idle_bytes = uint64_t{24} << 20;
 // An idle serf does not go to the disk for less.
 constexpr uint64_t min_idle_spill_bytes = uint64_t{4} << 20;
 
+// The sum of the sizes in a file of /proc whose labels start with `prefix`.
+uint64_t sum_of(const char* path, std::string_view prefix) {
+  std::ifstream words(path);
+  uint64_t total = 0;
+  for (std::string word; words >> word;) {
+    uint64_t kilobytes = 0;
+    if (word.starts_with(prefix) && words >> kilobytes) total += kilobytes << 10;
+  }
+  return total;
+}
+
 // Counts the pages of files too, if no other process maps them.
 bool is_small_enough_to_idle() {
-  std::ifstream sums("/proc/self/smaps_rollup");
-  uint64_t total = 0;
-  for (std::string word; sums >> word;) {
-    uint64_t kilobytes = 0;
-    if (word.starts_with("Private_") && sums >> kilobytes) total += kilobytes << 10;
-  }
-  return total != 0 && total <= max_idle_bytes;
+  return sum_of("/proc/self/smaps_rollup", "Private_") <= max_idle_bytes;
 }
 
 }  // namespace
@@ -59,6 +66,13 @@ bool MemoryKeeper::try_spill() {
   }
 }
 
+void MemoryKeeper::save() {
+  if (loom_.is_read_only()) return;
+  state_.save();
+  // A page of the loom that has been written to is private, and a busy serf never rests.
+  if (sum_of("/proc/self/status", "RssAnon:") > 2 * large_bytes_) loom_.release_pages();
+}
+
 void MemoryKeeper::release_garbage() {
   engine_.heap.shrink();
   malloc_trim(0);
@@ -78,7 +92,9 @@ bool MemoryKeeper::rest() {
   loom_.release_pages();
   if (is_small_enough_to_idle()) return true;
 
-  drop_code();
+  state_.kernel().forget_library();
+  const BlockedSignals blocked;
+  engine_.machine.renew();
   release_garbage();
   loom_.release_pages();
   return true;

@@ -17,6 +17,8 @@ class MemoryKeeper {
   bool spill_if_large() { return engine_.heap.bytes_used() > check_at_bytes_ && check(); }
   // False if the loom may not be written, or has no room. Then the nouns stay where they are.
   bool try_spill();
+  // Does nothing if the loom may not be written.
+  void save();
 
   void release_garbage();
   void drop_code();

@@ -48,28 +48,26 @@ constexpr uint64_t own_access = read_access | LANDLOCK_ACCESS_FS_WRITE_FILE |
                                 LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR |
                                 LANDLOCK_ACCESS_FS_MAKE_REG;
 
-void limit_files(const std::filesystem::path& directory) {
+void limit_files(const std::vector<std::filesystem::path>& folders) {
   const landlock_ruleset_attr handled{.handled_access_fs = every_access};
   const File rules = File::adopt(
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)), "rules");
   const auto allow = [&](const char* path, uint64_t access) {
     const File folder = File::adopt(open(path, O_PATH | O_CLOEXEC), path);
     const landlock_path_beneath_attr rule{access, folder.descriptor()};
-    return syscall(SYS_landlock_add_rule, rules.descriptor(), LANDLOCK_RULE_PATH_BENEATH, &rule,
-                   0) == 0;
+    syscall(SYS_landlock_add_rule, rules.descriptor(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
   };
   // OpenSSL reads its settings and modules when it is first used.
   for (const char* path : {"/usr", "/etc/ssl", "/proc/self"}) allow(path, read_access);
-  if (allow(directory.c_str(), own_access)) {
-    syscall(SYS_landlock_restrict_self, rules.descriptor(), 0);
-  }
+  for (const std::filesystem::path& folder : folders) allow(folder.c_str(), own_access);
+  syscall(SYS_landlock_restrict_self, rules.descriptor(), 0);
 }
 
 }  // namespace
 
-void enter_sandbox(const std::filesystem::path& directory) {
+void enter_sandbox(const std::vector<std::filesystem::path>& folders) {
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  limit_files(directory);
+  limit_files(folders);
   limit_calls();
 }
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 namespace fief {
 
 // Gives up, for good, the network, other programs and processes, and all files but those under
-// `directory` and the system's libraries. What is open stays open. Whatever the kernel cannot take
+// `folders` and the system's libraries. What is open stays open. Whatever the kernel cannot take
 // away is kept. Requires that this is the only thread.
-void enter_sandbox(const std::filesystem::path& directory);
+void enter_sandbox(const std::vector<std::filesystem::path>& folders);
 
 }  // namespace fief

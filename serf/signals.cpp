@@ -49,15 +49,16 @@ void handle_faults(bool (*recover)(int signal, const void* address)) {
          "cannot handle a signal");
 }
 
-std::jthread start_thread(std::function<void(const std::stop_token&)> work) {
+BlockedSignals::BlockedSignals() {
   sigset_t blocked;
-  sigset_t usual;
   sigfillset(&blocked);
   for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &usual);
-  std::jthread thread(std::move(work));
-  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
-  return thread;
+  pthread_sigmask(SIG_SETMASK, &blocked, &usual_);
+}
+
+std::jthread start_thread(std::function<void(const std::stop_token&)> work) {
+  const BlockedSignals blocked;
+  return std::jthread(std::move(work));
 }
 
 SignalTimer::SignalTimer(clockid_t clock, int signal) {

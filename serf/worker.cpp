@@ -64,7 +64,9 @@ class Worker {
         keeper_(engine_, state_, loom_, uint64_t{1} << arguments.loom_bits) {}
 
   int run() {
-    enter_sandbox(arguments_.directory);
+    // Either of the last two may be a link to another disk.
+    enter_sandbox(
+        {arguments_.directory, loom_.folder(), rock_path(arguments_.directory, 0).parent_path()});
     link_.reply(heap_.tuple("ripe"_tas, heap_.tuple(protocol_version, ripe_hoon, ripe_nock),
                             state_.event(), state_.mug()));
     while (const std::optional<std::string_view> bytes = receive()) {
@@ -164,6 +166,7 @@ class Worker {
     if (!events || events->empty()) bad_writ();
 
     NockResult result;
+    engine_.machine.ignore_deadlines(true);
     if (kernel_.exists()) {
       for (Root rest(heap_, list); rest->is_cell() && result.ok(); rest = rest->tail()) {
         result = apply(0, rest->head());
@@ -173,6 +176,7 @@ class Worker {
       result = attempt(0, [&] { return kernel_.boot(list); });
       if (result.ok()) state_.advance(result.noun, events->size());
     }
+    engine_.machine.ignore_deadlines(false);
     if (result.ok()) return heap_.tuple("done"_tas, state_.mug());
     return heap_.tuple("bail"_tas, state_.event(), state_.mug(), result.noun);
   }
@@ -181,9 +185,10 @@ class Worker {
   void save_in_replay() {
     const auto now = std::chrono::steady_clock::now();
     if (!replay_save_at_) replay_save_at_ = now + replay_save_interval;
-    if (!keeper_.spill_if_large() && (now < *replay_save_at_ || !keeper_.try_spill())) return;
-    state_.save();
-    replay_save_at_.reset();
+    if (keeper_.spill_if_large() || now >= *replay_save_at_) {
+      if (keeper_.try_spill()) keeper_.save();
+      replay_save_at_.reset();
+    }
   }
 
   void live(Noun command, Noun data) {
@@ -201,7 +206,7 @@ class Worker {
       need_kernel("%cram");
       state_.write_rock();
     }
-    if (!loom_.is_read_only()) state_.save();
+    keeper_.save();
   }
 
   Noun quiz(Noun question, Noun argument) {
@@ -223,7 +228,7 @@ class Worker {
       case ("profile"_tas).word():
         return interrupts_.run(0, [&] { return profiler_.obey(argument, kernel_); });
       default:
-        bad_writ();
+        return {};  // Any client of the king's socket can ask.
     }
   }
 
@@ -262,7 +267,7 @@ class Worker {
       for (const auto& [depth, name, bytes] : report(*mass)) {
         const std::string line =
             fmt::format("{:{}}{}: {} B", "", 2 * depth, name, format_ud(bytes));
-        link_.notify(heap_.tuple("flog"_tas, line));
+        link_.notify(heap_.tuple("slog"_tas, 0, line));
       }
       effect = heap_.tuple(effect.head(), "mass"_tas, 0);
     }

@@ -81,12 +81,13 @@ TEST_CASE_FIXTURE(Fixture, "the serf acts on %mass and %vega") {
   boot();
   serf->send(
       {writ_to_do("[1 ~[[/a %mass %all | ~[[%one & 1 2] [%two & 1 2 3]]] [/a %vega ~]] 0]")});
-  CHECK(untyped_text(serf->receive()) == "[%flog 'all: 72 B']");
-  CHECK(untyped_text(serf->receive()) == "[%flog '  one: 24 B']");
+  CHECK(untyped_text(serf->receive()) == "[%slog 0 'all: 72 B']");
+  CHECK(untyped_text(serf->receive()) == "[%slog 0 '  one: 24 B']");
   CHECK(equal(*slot(serf->reply(), 31), noun("~[[/a %mass ~] [/a %vega ~]]")));
   ++event;
   CHECK(ask("[%quiz %quac ~]").starts_with("[%quiz %quac [%heap "));
   CHECK(ask("[%quiz %quic ~]").starts_with("[%quiz %quic [%open "));
+  CHECK(ask("[%quiz %what 5]") == "[%quiz %what 0]");
 }
 
 TEST_CASE_FIXTURE(Fixture, "%jinx stops a live event, but not its replay") {
