@@ -55,12 +55,10 @@ Noun Heap::increment(Noun atom) {
   if (atom.is_direct()) return this->atom(atom.value() + 1);
   const AtomView view(atom);
   const std::span<uint64_t> sum = begin_atom(view.size() + 1);
-  uint64_t carry = 1;
-  for (size_t i = 0; i < view.size(); ++i) {
-    sum[i] = view.data()[i] + carry;
-    carry = sum[i] < carry ? 1 : 0;
+  *std::ranges::copy(view.limbs(), sum.begin()).out = 0;
+  for (uint64_t& limb : sum) {
+    if (++limb != 0) break;
   }
-  sum.back() = carry;
   return finish_atom(sum);
 }
 

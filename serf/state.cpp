@@ -104,6 +104,10 @@ void State::load(const Snapshot& snapshot) {
 void State::write_rock() const {
   const std::filesystem::path path = rock_path(directory_, event_);
   create_directories_durably(path.parent_path());
+  // A serf that was killed may have left most of a rock.
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path())) {
+    if (entry.path().filename().string().ends_with(".jam.new")) remove_tree(entry.path());
+  }
   const Noun cold_state = engine_.registry.to_cold_state();
   write_jam_file(path, engine_.heap.tuple("arvo", kernel_.core(), "hashboard", cold_state),
                  loom_.folder());

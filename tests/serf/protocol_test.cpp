@@ -1,4 +1,8 @@
 // Protocol 1, and the commands that need no pill.
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <thread>
@@ -101,11 +105,16 @@ TEST_CASE_FIXTURE(Fixture, "%jinx stops a live event, but not its replay") {
   CHECK(text_at(serf->ask(writ_to_do(endless, "~")), 30) == "[%alrm 0]");
 }
 
-TEST_CASE_FIXTURE(Fixture, "the serf can gain no privilege, and filters its system calls") {
+TEST_CASE_FIXTURE(Fixture, "the serf gives up privileges, system calls and other folders") {
   boot();
   CHECK(process_figure(serf->id(), "status", "NoNewPrivs:") == 1);
   CHECK(process_figure(serf->id(), "status", "Seccomp_filters:") >
         process_figure(getpid(), "status", "Seccomp_filters:"));
+
+  if (syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) < 1) return;
+  create_symbolic_link(folder.path(), rock_path(arguments.directory, 1).parent_path());
+  serf->send({noun("[%live %cram 1]")});
+  CHECK(contains(serf->finish().errors, "Permission denied"));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a bad writ ends the serf with one line, after the replies it owes") {
