@@ -368,7 +368,11 @@
         ?.  &(=([%ipv4 0x7f00.0001] address) ?=([[%host @] *] headers))  |
         ?.  (fits 64 ->.headers ~)  &
         =/  host  (before ':' (to-tape ->.headers))
-        !|(=("localhost" host) =("127.0.0.1" host))
+        ?:  =("localhost" host)  |
+        ::  Digits and dots make an address, which no site can own.
+        ::
+        |-  ^-  ?
+        ?~(host | |((lth '9' i.host) $(host t.host)))
       ::
       ++  page
         |=  path=tape

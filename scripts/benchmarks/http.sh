@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # HTTP on a 409 ship, with wrk as a client that is logged in and keeps its connections.
 heading HTTP Vere Fief Ratio Target
 

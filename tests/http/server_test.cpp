@@ -230,6 +230,7 @@ TEST_CASE_FIXTURE(PierFixture, "the starter kernel serves its store") {
   CHECK(status_of(peer.get("/noun/large")) == 500);
   CHECK(status_of(peer.get("/store/%zz%")) == 404);
   CHECK(status_of(peer.get("/store/greeting", "Host: site.example\r\n")) == 403);
+  CHECK(status_of(peer.get("/store/greeting", "Host: 127.0.0.2:80\r\n")) == 200);
   peer.send("DELETE /store/greeting HTTP/1.1\r\n\r\n");
   CHECK(status_of(peer.message()) == 405);
   check_failure(run_king({"dojo", pier, "1"}), "only Arvo has one");

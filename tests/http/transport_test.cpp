@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "king/http/transport/server.hpp"
+#include "king/http/transport/syntax.hpp"
 #include "tests/http/peer.hpp"
 
 namespace fief::test {
@@ -87,6 +88,36 @@ TEST_CASE("pipelined requests are answered in order, however their bytes are cut
   CHECK(served.answer_to(many).size() == 3000 * served.answer_to(get_request("/z")).size());
 }
 
+// What a reader makes of `bytes`, when they come so many at a time. Empty if not a whole request.
+std::string reading_of(std::string_view bytes, size_t step) {
+  const auto reader = RequestReader::make(1000);
+  std::string input;
+  for (size_t at = 0; at < bytes.size() && !reader->is_complete && !reader->refusal; at += step) {
+    input += bytes.substr(at, step);
+    input.erase(0, reader->read(input));
+  }
+  if (!reader->is_complete || reader->refusal) return "";
+  return fmt::format("{} {} {}", reader->request.url, reader->request.headers.size(),
+                     reader->request.body);
+}
+
+TEST_CASE("a damaged request is read the same way, however it is cut") {
+  const std::string whole =
+      "PUT /b HTTP/1.1\r\nA: b\r\n c\r\nTransfer-Encoding: chunked\r\n\r\n"
+      "2;x=\"y\"\r\ntw\r\n1\r\no\r\n0\r\nA: b\r\n\r\n";
+  REQUIRE(reading_of(whole, 1) == "/b 2 two");
+  constexpr std::string_view alphabet = "\r\n\r\n :;=\"0f\t\xff";
+  std::mt19937 random(2);
+  for (int round = 0; round < 20'000; ++round) {
+    std::string bytes = whole;
+    for (auto edits = 1 + random() % 3; edits > 0; --edits) {
+      bytes.replace(random() % bytes.size(), random() % 3,
+                    alphabet.substr(random() % alphabet.size(), random() % 3));
+    }
+    REQUIRE_MESSAGE(reading_of(bytes, bytes.size()) == reading_of(bytes, 1 + random() % 9), bytes);
+  }
+}
+
 TEST_CASE("HEAD, HTTP/1.0 and Expect get what they call for") {
   const Served served;
   CHECK(served.answer_to("HEAD /abc HTTP/1.1\r\n\r\n") ==
@@ -122,8 +153,8 @@ TEST_CASE("a request that is malformed or too large is refused, and ends its con
       {get_request("/", many), 431},
       {get_request("/", folded), 431}};
   for (const auto& [request, status] : cases) {
-    CHECK_MESSAGE(status_of(served.answer_to(request + get_request("/"))) == status,
-                  request.substr(0, 70));
+    const std::string start = request.substr(0, 70);
+    CHECK_MESSAGE(status_of(served.answer_to(request + get_request("/"))) == status, start);
   }
   CHECK(served.request_count == 0);
 }
