@@ -1,7 +1,6 @@
 #include "king/http/ports.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <utility>
 
@@ -101,7 +100,7 @@ void Ports::write_file() const {
 
 void Ports::close() {
   server_.stop_listening();
-  unlink(file_.c_str());
+  try_remove_tree(file_);
 }
 
 }  // namespace fief::http
