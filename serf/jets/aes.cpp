@@ -1,10 +1,7 @@
 // AES in the modes ECB, CBC and SIV. Keys, blocks and texts all have their first byte at the top.
-#include <openssl/evp.h>
+#include <botan/aead.h>
+#include <botan/block_cipher.h>
 
-#include <climits>
-#include <memory>
-
-#include "common/error.hpp"
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
 
@@ -12,157 +9,126 @@ namespace fief::jets {
 namespace {
 
 constexpr size_t block_bytes = 16;
-// OpenSSL counts in ints.
-constexpr uint64_t max_text_bytes = INT_MAX - block_bytes;
+// RFC 5297's limit.
+constexpr size_t max_extras = 126;
 
-enum class Direction : uint8_t { decrypt, encrypt };
+using Direction = Botan::Cipher_Dir;
+// For the copies that the library makes of a text.
+constexpr size_t room_per_byte = 4;
 
-std::string cipher_name(const Bytes& key, const char* mode) {
-  return "AES-" + std::to_string(8 * key.size()) + "-" + mode;
+std::string cipher_name(size_t key_bytes) { return "AES-" + std::to_string(8 * key_bytes); }
+
+template <size_t key_bytes, Direction direction>
+JetResult one_block(Heap& heap, Noun key, Noun block) {
+  if (byte_count(key) > key_bytes || byte_count(block) > block_bytes) return JetResult::decline();
+  static const auto cipher = Botan::BlockCipher::create_or_throw(cipher_name(key_bytes));
+  cipher->set_key(big_endian<key_bytes>(key).data(), key_bytes);
+  auto bytes = big_endian<block_bytes>(block);
+  direction == Botan::ENCRYPTION ? cipher->encrypt(bytes.data()) : cipher->decrypt(bytes.data());
+  return from_big_endian(heap, bytes);
 }
 
-Bytes crypt(const char* mode, Direction direction, const Bytes& key, const Bytes& start,
-            Bytes text) {
-  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(
-      EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  int done = 0;
-  ensure(context &&
-             EVP_CipherInit(context.get(), EVP_get_cipherbyname(cipher_name(key, mode).c_str()),
-                            key.data(), start.data(), direction == Direction::encrypt ? 1 : 0) &&
-             EVP_CIPHER_CTX_set_padding(context.get(), 0) &&
-             EVP_CipherUpdate(context.get(), text.data(), &done, text.data(),
-                              static_cast<int>(text.size())),
-         "OpenSSL cannot run AES");
-  return text;
+template <size_t key_bytes, Direction direction>
+JetResult chain(Heap& heap, Noun key, Noun start, Noun text) {
+  if (byte_count(key) > key_bytes || byte_count(start) > block_bytes) return JetResult::decline();
+  static const auto mode =
+      Botan::Cipher_Mode::create_or_throw(cipher_name(key_bytes) + "/CBC/NoPadding", direction);
+  mode->set_key(big_endian<key_bytes>(key).data(), key_bytes);
+  mode->start(big_endian<block_bytes>(start).data(), block_bytes);
+  const uint64_t blocks = std::max<uint64_t>(1, (byte_count(text) + block_bytes - 1) / block_bytes);
+  Bytes bytes = big_endian(heap, text, blocks * block_bytes);
+  mode->process(bytes.data(), bytes.size());
+  return from_big_endian(heap, bytes);
 }
 
-JetResult chain(Heap& heap, Direction direction, size_t key_bytes, Noun key, Noun start,
-                Noun text) {
-  const uint64_t length = byte_count(text);
-  if (byte_count(key) > key_bytes || byte_count(start) > block_bytes || length > max_text_bytes) {
+// Ready for one message. Null unless the key fits, and `extras` is a list of atoms.
+template <size_t half_bytes, Direction direction>
+Botan::AEAD_Mode* start_siv(Heap& heap, Noun key, Noun extras) {
+  if (byte_count(key) > 2 * half_bytes) return nullptr;
+  static const auto mode =
+      Botan::AEAD_Mode::create_or_throw(cipher_name(half_bytes) + "/SIV", direction);
+  mode->reset();
+  mode->set_key(big_endian<2 * half_bytes>(key).data(), 2 * half_bytes);
+  for (size_t i = 0; i < max_extras && extras.is_cell() && extras.head().is_atom(); ++i) {
+    const Bytes extra = big_endian(heap, extras.head(), byte_count(extras.head()));
+    mode->set_associated_data_n(i, extra.data(), extra.size());
+    extras = extras.tail();
+  }
+  if (!extras.is_zero()) return nullptr;
+  mode->start();
+  return mode.get();
+}
+
+JetResult seal(Heap& heap, Botan::AEAD_Mode* mode, Noun plain) {
+  if (mode == nullptr) return JetResult::decline();
+  const uint64_t length = byte_count(plain);
+  heap.need_room(room_per_byte * length);
+  Botan::secure_vector<uint8_t> bytes;
+  bytes.reserve(block_bytes + length);
+  bytes.resize(length);
+  write_big_endian(plain, bytes);
+  mode->finish(bytes);
+  return heap.tuple(from_big_endian(heap, std::span(bytes).first(block_bytes)), length,
+                    from_big_endian(heap, std::span(bytes).subspan(block_bytes)));
+}
+
+JetResult open(Heap& heap, Botan::AEAD_Mode* mode, Noun tag, uint64_t length, Noun text) {
+  if (mode == nullptr || byte_count(tag) > block_bytes || byte_count(text) > length) {
     return JetResult::decline();
   }
-  const uint64_t blocks = std::max<uint64_t>(1, (length + block_bytes - 1) / block_bytes);
-  return from_big_endian(
-      heap, crypt("CBC", direction, big_endian(key, key_bytes), big_endian(start, block_bytes),
-                  big_endian(text, blocks * block_bytes)));
+  heap.need_room(room_per_byte * length);
+  Botan::secure_vector<uint8_t> bytes(block_bytes + length);
+  write_big_endian(tag, std::span(bytes).first(block_bytes));
+  write_big_endian(text, std::span(bytes).subspan(block_bytes));
+  try {
+    mode->finish(bytes);
+  } catch (const Botan::Invalid_Authentication_Tag&) {
+    return JetResult::evil();
+  }
+  // The Hoon would check such a text without its first byte.
+  if (length > 0 && bytes[0] == 0) return JetResult::decline();
+  return heap.cell({}, from_big_endian(heap, bytes));
 }
-
-// RFC 5297. OpenSSL's own SIV cannot take an empty text.
-class Siv {
- public:
-  // Nothing unless the key fits, and `extras` is a list of atoms.
-  static std::optional<Siv> make(size_t half_bytes, Noun key, Noun extras) {
-    if (byte_count(key) > 2 * half_bytes) return std::nullopt;
-    Siv siv;
-    siv.mac_key_ = big_endian(key, 2 * half_bytes);
-    siv.stream_key_.assign(&siv.mac_key_[half_bytes], &siv.mac_key_[half_bytes] + half_bytes);
-    siv.mac_key_.resize(half_bytes);
-    siv.sum_ = siv.mac(Bytes(block_bytes));
-    for (; extras.is_cell() && extras.head().is_atom(); extras = extras.tail()) {
-      siv.sum_ = doubled(siv.sum_);
-      mix_into_end(siv.sum_, siv.mac(big_endian(extras.head(), byte_count(extras.head()))));
-    }
-    return extras.is_zero() ? std::optional(std::move(siv)) : std::nullopt;
-  }
-
-  [[nodiscard]] Bytes tag(Noun plain) const {
-    Bytes text = big_endian(plain, byte_count(plain));
-    const bool is_short = text.size() < block_bytes;
-    if (is_short) {
-      text.push_back(0x80);
-      text.resize(block_bytes);
-    }
-    mix_into_end(text, is_short ? doubled(sum_) : sum_);
-    return mac(text);
-  }
-
-  [[nodiscard]] Noun mask(Heap& heap, Bytes tag, Noun text, uint64_t length) const {
-    tag[8] &= 0x7f;
-    tag[12] &= 0x7f;
-    return from_big_endian(
-        heap, crypt("CTR", Direction::encrypt, stream_key_, tag, big_endian(text, length)));
-  }
-
- private:
-  static void mix_into_end(Bytes& text, const Bytes& block) {
-    std::transform(block.rbegin(), block.rend(), text.rbegin(), text.rbegin(), std::bit_xor<>());
-  }
-
-  static Bytes doubled(const Bytes& block) {
-    Bytes result(block_bytes);
-    for (size_t i = 0; i + 1 < block_bytes; ++i) result[i] = block[i] << 1 | block[i + 1] >> 7;
-    result.back() = block.back() << 1 ^ (block.front() >> 7) * 0x87;
-    return result;
-  }
-
-  [[nodiscard]] Bytes mac(const Bytes& text) const {
-    Bytes code(block_bytes);
-    ensure(EVP_Q_mac(nullptr, "CMAC", nullptr, cipher_name(mac_key_, "CBC").c_str(), nullptr,
-                     mac_key_.data(), mac_key_.size(), text.data(), text.size(), code.data(),
-                     code.size(), nullptr) != nullptr,
-           "OpenSSL cannot run AES-CMAC");
-    return code;
-  }
-
-  Bytes mac_key_;
-  Bytes stream_key_;
-  Bytes sum_;  // Of the extra texts.
-};
 
 std::string label(const char* mode, size_t key_bytes, Direction direction) {
   const char size = static_cast<char>('a' + (key_bytes - 16) / 8);
   return std::string("one/two/tri/qua/pen/hex/aes/") + mode + size +
-         (direction == Direction::encrypt ? "/en" : "/de");
+         (direction == Botan::ENCRYPTION ? "/en" : "/de");
 }
 
 template <size_t key_bytes, Direction direction>
 void add_block_modes(JetList& jets) {
   jets.add(label("ecb", key_bytes, direction), {30, 6}, "['a secret key' 'one block']",
            [](Heap& heap, Atom key, Atom block) {
-             if (byte_count(block) > block_bytes) return JetResult::decline();
-             return chain(heap, direction, key_bytes, key, {}, block);
+             return one_block<key_bytes, direction>(heap, key, block);
            })
       .is_costly = true;
   jets.add(label("cbc", key_bytes, direction), {60, 61, 6},
            "[1 2 3] ['a secret key' 7 'more than a single block']",
            [](Heap& heap, Atom key, Atom start, Atom text) {
-             return chain(heap, direction, key_bytes, key, start, text);
+             return chain<key_bytes, direction>(heap, key, start, text);
            });
 }
 
 template <size_t key_bytes>
 void add_modes(JetList& jets) {
-  add_block_modes<key_bytes, Direction::encrypt>(jets);
-  add_block_modes<key_bytes, Direction::decrypt>(jets);
+  add_block_modes<key_bytes, Botan::ENCRYPTION>(jets);
+  add_block_modes<key_bytes, Botan::DECRYPTION>(jets);
 
-  jets.add(label("siv", key_bytes, Direction::encrypt), {60, 61, 6},
+  jets.add(label("siv", key_bytes, Botan::ENCRYPTION), {60, 61, 6},
            "[1 0 0] ['a secret key in two halves' [5 0 0] 'more than a single block']",
-           [](Heap& heap, Atom key, Any extras, Atom plain) -> JetResult {
-             const std::optional<Siv> siv = Siv::make(key_bytes, key, extras);
-             const uint64_t length = byte_count(plain);
-             if (!siv || length > max_text_bytes) return JetResult::decline();
-             const Bytes tag = siv->tag(plain);
-             return heap.tuple(from_big_endian(heap, tag), length,
-                               siv->mask(heap, tag, plain, length));
+           [](Heap& heap, Atom key, Any extras, Atom plain) {
+             return seal(heap, start_siv<key_bytes, Botan::ENCRYPTION>(heap, key, extras), plain);
            });
 
   // The probes are a forgery, and a true message for each size of key.
-  jets.add(label("siv", key_bytes, Direction::decrypt), {60, 61, 12, 26, 27},
+  jets.add(label("siv", key_bytes, Botan::DECRYPTION), {60, 61, 12, 26, 27},
            "[1 [5 0] 7 2 300] [1 0 31123118101244020488032872235956551484 1 180] "
            "[1 0 36757856941965212274186338355673621359 1 237] "
            "[1 0 152194885805039265989470017168673620231 1 220]",
-           [](Heap& heap, Atom key, Any extras, Atom given, Count length, Atom text) -> JetResult {
-             const std::optional<Siv> siv = Siv::make(key_bytes, key, extras);
-             if (!siv || byte_count(given) > block_bytes || byte_count(text) > length.value ||
-                 length.value > max_text_bytes) {
-               return JetResult::decline();
-             }
-             const Bytes tag = big_endian(given, block_bytes);
-             const Noun plain = siv->mask(heap, tag, text, length.value);
-             const bool is_true =
-                 CRYPTO_memcmp(siv->tag(plain).data(), tag.data(), tag.size()) == 0;
-             return is_true ? heap.cell({}, plain) : Noun{};
+           [](Heap& heap, Atom key, Any extras, Atom tag, Count length, Atom text) {
+             return open(heap, start_siv<key_bytes, Botan::DECRYPTION>(heap, key, extras), tag,
+                         length.value, text);
            });
 }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 #include <map>
-#include <new>
 
 #include "common/region.hpp"
 #include "serf/jets/atoms.hpp"
@@ -16,7 +15,6 @@ namespace {
 using Block = std::array<uint64_t, 128>;
 constexpr uint32_t slice_count = 4;
 constexpr size_t digest_bytes = crypto_generichash_blake2b_BYTES_MAX;
-constexpr uint32_t max_kibibytes = 4 << 20;
 
 struct Variant {
   uint32_t number;
@@ -197,28 +195,30 @@ JetResult argon2(Heap& heap, Noun message, Noun salt, Noun options) {
     append(text, number);
   }
   for (const Noun part : {message, salt, key, extra}) {
-    if (part.is_atom() || part.tail().is_cell()) return JetResult::decline();
+    if (!is_two_atoms(part)) return JetResult::decline();
     const uint64_t length = to_u64(part.head()).value_or(UINT64_MAX);
     if (length > INT32_MAX) return JetResult::decline();
+    heap.need_room(4 * (text.size() + length));
     append(text, static_cast<uint32_t>(length));
-    const Bytes bytes = big_endian(part.tail(), length);
+    const Bytes bytes = big_endian(heap, part.tail(), length);
     text.insert(text.end(), bytes.begin(), bytes.end());
   }
   if (salt.head().value() < 8) return JetResult::decline();
-  if (settings->kibibytes > max_kibibytes) throw std::bad_alloc();
+  heap.need_room(settings->kibibytes * sizeof(Block) + 4 * uint64_t{settings->length});
   return from_big_endian(heap, Memory(*settings).hash(blake2b(text, digest_bytes)));
 }
 
 }  // namespace
 
 // The jetted gate is made by another, whose sample holds the settings. Its Nock also reads
-// variables that were worked out from those, so it cannot be probed.
+// variables that were worked out from those, so the probe leaves them be.
 void add_argon2(JetList& jets) {
-  jets.add("one/two/tri/qua/pen/hex/argon/argon2", {12, 13, 510}, "",
-           [](Heap& heap, Any message, Any salt, Any options) {
-             return argon2(heap, message, salt, options);
-           })
-      .is_costly = true;
+  Jet& jet = jets.add("one/two/tri/qua/pen/hex/argon/argon2", {12, 13, 510},
+                      "[[4 'word'] 8 'salt']", [](Heap& heap, Any message, Any salt, Any options) {
+                        return argon2(heap, message, salt, options);
+                      });
+  jet.is_costly = true;
+  jet.unprobed_axes = 1;
 }
 
 }  // namespace fief::jets

@@ -15,6 +15,9 @@ constexpr Noun one = Noun::direct(1);
 mp_size_t size_of(const AtomView& view) { return static_cast<mp_size_t>(view.size()); }
 size_t limb_count(Noun atom) { return atom.is_direct() ? 1 : atom.big()->size; }
 
+// GMP stops the process if it cannot have its scratch, which is a few times its operands' size.
+void need_scratch(const Heap& heap, size_t limbs) { heap.need_room(6 * sizeof(uint64_t) * limbs); }
+
 Noun sum(Heap& heap, Noun a, Noun b) {
   if (both_direct(a, b)) return heap.atom(a.value() + b.value());
   if (limb_count(a) < limb_count(b) || a.is_zero()) std::swap(a, b);
@@ -44,6 +47,7 @@ Noun product(Heap& heap, Noun a, Noun b) {
   if (b.is_zero()) return b;
   const AtomView longer(a);
   const AtomView shorter(b);
+  need_scratch(heap, 2 * shorter.size());
   const std::span<uint64_t> room = heap.begin_atom(longer.size() + shorter.size());
   if (a.is(b)) {
     mpn_sqr(room.data(), longer.data(), size_of(longer));
@@ -77,6 +81,7 @@ JetResult divide(Heap& heap, Noun a, Noun b) {
   if (wanted == Wanted::remainder && divisor.size() == 1) {
     return heap.atom(mpn_mod_1(dividend.data(), size_of(dividend), divisor.data()[0]));
   }
+  need_scratch(heap, divisor.size());
   const std::span<uint64_t> quotient = heap.begin_atom(dividend.size() - divisor.size() + 1);
   const std::span<uint64_t> remainder = heap.begin_atom(divisor.size());
   mpn_tdiv_qr(quotient.data(), remainder.data(), 0, dividend.data(), size_of(dividend),
@@ -90,6 +95,7 @@ Noun power(Heap& heap, Noun base, uint64_t exponent) {
   if (Wide{bit_count(base) - 1} * exponent > Wide{64} * Heap::max_atom_limbs) {
     throw std::bad_alloc();
   }
+  need_scratch(heap, (bit_count(base) - 1) * exponent / 64);
   Noun result = base;
   for (uint64_t bit = std::bit_floor(exponent) >> 1; bit != 0; bit >>= 1) {
     result = product(heap, result, result);
@@ -101,6 +107,7 @@ Noun power(Heap& heap, Noun base, uint64_t exponent) {
 Noun root_and_remainder(Heap& heap, Noun square) {
   if (square.is_zero()) return heap.cell({}, {});
   const AtomView view(square);
+  need_scratch(heap, view.size());
   const std::span<uint64_t> root = heap.begin_atom((view.size() + 1) / 2);
   const std::span<uint64_t> rest = heap.begin_atom(view.size());
   const mp_size_t rest_size = mpn_sqrtrem(root.data(), rest.data(), view.data(), size_of(view));

@@ -6,6 +6,25 @@
 #include <new>
 
 namespace fief::jets {
+namespace {
+
+// Fills `to` from its end with the start of `bytes`, and then with zeros.
+void write_reversed(std::string_view bytes, std::span<uint8_t> to) {
+  bytes = bytes.substr(0, to.size());
+  uint8_t* next = std::fill_n(to.data(), to.size() - bytes.size(), 0);
+#pragma GCC unroll 4
+  for (size_t words = bytes.size() / 8; words > 0; --words) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.end() - sizeof word, sizeof word);
+    word = __builtin_bswap64(word);
+    std::memcpy(next, &word, sizeof word);
+    next += sizeof word;
+    bytes.remove_suffix(sizeof word);
+  }
+  std::ranges::reverse_copy(bytes, next);
+}
+
+}  // namespace
 
 int compare(Noun a, Noun b) {
   if (both_direct(a, b)) return a.is(b) ? 0 : a.value() < b.value() ? -1 : 1;
@@ -39,34 +58,49 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count) {
   return heap.finish_atom(room);
 }
 
-PaddedBytes::PaddedBytes(Noun atom, uint64_t count)
+PaddedBytes::PaddedBytes(const Heap& heap, Noun atom, uint64_t count)
     : atom_(atom), bytes_(atom_.bytes().substr(0, count)) {
   if (bytes_.size() == count) return;
-  if (count > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
-  padded_ = bytes_;
-  padded_.resize(count);
+  heap.need_room(count);
+  padded_.reserve(count);
+  padded_.assign(bytes_).resize(count);
   bytes_ = padded_;
 }
 
-void reverse_bytes(std::string_view bytes, uint8_t* to) {
-  for (uint64_t word = 0; bytes.size() >= sizeof word; to += sizeof word) {
-    std::memcpy(&word, bytes.end() - sizeof word, sizeof word);
-    word = __builtin_bswap64(word);
-    std::memcpy(to, &word, sizeof word);
-    bytes.remove_suffix(sizeof word);
-  }
-  std::ranges::reverse_copy(bytes, to);
+void write_big_endian(Noun atom, std::span<uint8_t> to) {
+  write_reversed(AtomView(atom).bytes(), to);
 }
 
-Bytes big_endian(Noun atom, uint64_t count) {
-  const PaddedBytes bytes(atom, count);
+Bytes big_endian(const Heap& heap, Noun atom, uint64_t count) {
+  heap.need_room(count);
   Bytes reversed(count);
-  reverse_bytes(bytes.view(), reversed.data());
+  write_big_endian(atom, reversed);
   return reversed;
 }
 
 Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes) {
-  return from_bytes(heap, Bytes(bytes.rbegin(), bytes.rend()));
+  return make_bytes(heap, bytes.size(), [bytes](std::span<uint8_t> to) {
+    write_reversed({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, to);
+  });
+}
+
+void stream_bytes(Noun atom, uint64_t count, Order order, const PieceVisitor& visit) {
+  // Nothing interrupts a jet, so it must not hash zeros for hours.
+  if (count > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
+  const AtomView view(atom);
+  const std::string_view bytes = view.bytes().substr(0, count);
+  if (order == Order::low_first) {
+    visit(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+    count -= bytes.size();
+  }
+  std::array<uint8_t, 8192> buffer;
+  while (count > 0) {
+    const size_t size = std::min<uint64_t>(count, buffer.size());
+    count -= size;
+    const bool is_padding = order == Order::low_first || count >= bytes.size();
+    write_reversed(is_padding ? "" : bytes.substr(count), std::span(buffer).first(size));
+    visit(buffer.data(), size);
+  }
 }
 
 void AtomBuilder::put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t from) {
@@ -98,7 +132,7 @@ void AtomBuilder::put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t fro
 
 Noun split(Heap& heap, Noun atom, uint64_t width) {
   const uint64_t length = bit_count(atom);
-  if (length / width > Heap::max_atom_limbs) throw std::bad_alloc();
+  heap.need_room(length / width * sizeof(Cell));
   ListBuilder pieces(heap);
   const AtomView view(atom);
   if (width == 8) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +20,10 @@ using Bytes = std::vector<uint8_t>;
 using Wide = unsigned __int128;
 
 inline bool both_direct(Noun a, Noun b) { return Noun::from_word(a.word() & b.word()).is_direct(); }
+
+inline bool is_two_atoms(Noun noun) {
+  return noun.is_cell() && noun.head().is_atom() && noun.tail().is_atom();
+}
 
 inline uint64_t bit_count(Noun atom) {
   return atom.is_direct() ? std::bit_width(atom.value()) : AtomView(atom).bit_count();
@@ -58,7 +64,7 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count);
 // The first `count` bytes of `atom`, with zeros past its end. It copies only if it must pad.
 class PaddedBytes {
  public:
-  PaddedBytes(Noun atom, uint64_t count);
+  PaddedBytes(const Heap& heap, Noun atom, uint64_t count);
 
   [[nodiscard]] std::string_view view() const { return bytes_; }
   [[nodiscard]] const uint8_t* data() const {
@@ -76,12 +82,31 @@ inline Noun from_bytes(Heap& heap, std::span<const uint8_t> bytes) {
   return heap.cord({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-// Writes `bytes` at `to`, last first.
-void reverse_bytes(std::string_view bytes, uint8_t* to);
-
-// The low `count` bytes of `atom`, most significant first.
-Bytes big_endian(Noun atom, uint64_t count);
+// Writes the low `to.size()` bytes of `atom`, most significant first.
+void write_big_endian(Noun atom, std::span<uint8_t> to);
+Bytes big_endian(const Heap& heap, Noun atom, uint64_t count);
+template <size_t count>
+std::array<uint8_t, count> big_endian(Noun atom) {
+  std::array<uint8_t, count> bytes;
+  write_big_endian(atom, bytes);
+  return bytes;
+}
 Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes);
+
+enum class Order : uint8_t { low_first, high_first };
+using PieceVisitor = std::function<void(const uint8_t* bytes, size_t count)>;
+
+// Shows `visit` the low `count` bytes of `atom`, some at a time, with no copy of the whole.
+void stream_bytes(Noun atom, uint64_t count, Order order, const PieceVisitor& visit);
+
+// The atom whose `count` bytes `fill` writes, least significant first.
+template <typename Fill>
+Noun make_bytes(Heap& heap, uint64_t count, Fill fill) {
+  const std::span<uint64_t> room = heap.begin_atom(count / 8 + 1);
+  room.back() = 0;
+  fill(std::span(reinterpret_cast<uint8_t*>(room.data()), count));
+  return heap.finish_atom(room);
+}
 
 // Builds an atom of at most `bits` bits from pieces that do not overlap.
 class AtomBuilder {

@@ -1,33 +1,18 @@
-// Atoms as strings of blocks, each of 2^bloq bits.
+// Cutting, joining and measuring atoms.
 #include <functional>
 #include <optional>
+#include <utility>
 
-#include "serf/jets/atoms.hpp"
-#include "serf/jets/define.hpp"
+#include "serf/jets/blocks.hpp"
 
 namespace fief::jets {
 namespace {
 
 constexpr Noun one = Noun::direct(1);
 
-struct Bloq : Count {
-  using Count::Count;
-
-  // The bits in `steps` blocks, capped at `endless`.
-  [[nodiscard]] uint64_t bits(uint64_t steps) const {
-    const uint64_t shift = std::min<uint64_t>(value, 60);
-    return steps > endless >> shift ? endless : steps << shift;
-  }
-  [[nodiscard]] uint64_t blocks_in(Noun atom) const {
-    return atom.is_zero() ? 0 : ((bit_count(atom) - 1) >> std::min<uint64_t>(value, 60)) + 1;
-  }
-};
-
 // A bloq, or [bloq step], as a number of bits.
 struct Bite {
-  static bool fits(Noun noun) {
-    return noun.is_atom() || (noun.head().is_atom() && noun.tail().is_atom());
-  }
+  static bool fits(Noun noun) { return noun.is_atom() || is_two_atoms(noun); }
   explicit Bite(Noun noun)
       : bits(noun.is_atom() ? Bloq(noun).bits(1)
                             : Bloq(noun.head()).bits(Count(noun.tail()).value)) {}
@@ -44,49 +29,16 @@ Noun shift_left(Heap& heap, Noun atom, uint64_t bits) {
   return result.finish();
 }
 
-struct Piece {
-  Noun atom;
-  uint64_t bits;
-};
-
-// Lays a list's items end to end. `piece_of` gives nothing for an item of the wrong shape.
-template <typename PieceOf>
-JetResult join(Heap& heap, Noun list, PieceOf piece_of) {
-  uint64_t offset = 0;
-  uint64_t length = 0;
-  Noun rest = list;
-  for (; rest.is_cell(); rest = rest.tail()) {
-    const std::optional<Piece> piece = piece_of(rest.head());
-    if (!piece) return JetResult::decline();
-    const uint64_t used = std::min(piece->bits, bit_count(piece->atom));
-    if (used != 0) length = offset + used;
-    offset = std::min(offset + piece->bits, endless);
-  }
-  if (!rest.is_zero()) return JetResult::decline();
-
-  AtomBuilder result(heap, length);
-  for (offset = 0; offset < length; list = list.tail()) {
-    const Piece piece = piece_of(list.head()).value();
-    result.put(offset, piece.atom, piece.bits);
-    offset += piece.bits;
-  }
-  return result.finish();
-}
-
 // The first `count` blocks of `atom`, in the opposite order.
 Noun reverse(Heap& heap, Bloq bloq, uint64_t count, Noun atom) {
   const uint64_t present = std::min(count, bloq.blocks_in(atom));
   if (present == 0) return {};
   const uint64_t width = bloq.bits(1);
   if (count == 1) return slice(heap, atom, 0, width);
-  const AtomView view(atom);
   if (width == 8) {
-    const std::span<uint64_t> room = heap.begin_atom(limbs_for(bloq.bits(count)));
-    std::ranges::fill(room, 0);
-    reverse_bytes(view.bytes().substr(0, present),
-                  reinterpret_cast<uint8_t*>(room.data()) + (count - present));
-    return heap.finish_atom(room);
+    return make_bytes(heap, count, [atom](std::span<uint8_t> to) { write_big_endian(atom, to); });
   }
+  const AtomView view(atom);
   AtomBuilder result(heap, bloq.bits(count));
   for (uint64_t i = 0; i < present; ++i) {
     const uint64_t to = (count - 1 - i) * width;
@@ -107,12 +59,9 @@ std::optional<Noun> join_tape(Heap& heap, Noun tape) {
     if (!rest.head().is_direct() || rest.head().value() - 1 >= UINT8_MAX) return std::nullopt;
   }
   if (!rest.is_zero()) return std::nullopt;
-  const std::span<uint64_t> room = heap.begin_atom(count / 8 + 1);
-  room.back() = 0;
-  for (auto* to = reinterpret_cast<uint8_t*>(room.data()); tape.is_cell(); tape = tape.tail()) {
-    *to++ = tape.head().value();
-  }
-  return heap.finish_atom(room);
+  return make_bytes(heap, count, [&tape](std::span<uint8_t> bytes) {
+    for (uint8_t& byte : bytes) byte = std::exchange(tape, tape.tail()).head().value();
+  });
 }
 
 constexpr std::string_view bites =
@@ -167,12 +116,7 @@ void add_joins(JetList& jets) {
 
   jets.add("one/two/can", two_arguments,
            "[3 0] [0 [3 5] [0 9] [2 7] 0] [3 [1 4660] [2 0] [9 77] [1 1] 0]",
-           [](Heap& heap, Bloq a, Any list) {
-             return join(heap, list, [a](Noun item) -> std::optional<Piece> {
-               if (item.is_atom() || !Bite::fits(item)) return std::nullopt;
-               return Piece{item.tail(), a.bits(Count(item.head()).value)};
-             });
-           });
+           [](Heap& heap, Bloq a, Any list) { return join_sized(heap, a, list); });
 
   jets.add("one/two/rap", two_arguments, "[3 0] [0 5 0 2 1 0] [3 97 0 25185 1 0] [5 1 2 3 0]",
            [](Heap& heap, Bloq a, Any list) -> JetResult {

@@ -81,7 +81,8 @@ void add_compiler(JetList& jets) {
              const char given_size = take_size(given);
              return Noun::loobean((wanted_size == 0 || given_size <= wanted_size) &&
                                   (wanted.starts_with(given) || given.starts_with(wanted)));
-           });
+           })
+      .departure = "auras of different names meet, before hoon 138";
 }
 
 }  // namespace fief::jets

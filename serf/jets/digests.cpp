@@ -1,15 +1,10 @@
 // Zuse's hashes and key derivations: Keccak, RIPEMD-160, BLAKE2b, PBKDF2 and scrypt.
 
-// OpenSSL's newer interface lacks RIPEMD-160 in some releases.
-#define OPENSSL_SUPPRESS_DEPRECATED
+#include <botan/hash.h>
 #include <openssl/evp.h>
-#include <openssl/ripemd.h>
 #include <sodium.h>
 
 #include <array>
-#include <cstring>
-#include <functional>
-#include <utility>
 
 #include "common/error.hpp"
 #include "serf/jets/atoms.hpp"
@@ -18,68 +13,36 @@
 namespace fief::jets {
 namespace {
 
-using Lanes = std::array<uint64_t, 25>;  // Five rows of five.
+constexpr size_t max_hash_bytes = 64;
 
-constexpr auto round_constants = [] {
-  std::array<uint64_t, 24> constants{};
-  uint8_t feedback = 1;
-  for (uint64_t& constant : constants) {
-    for (int bit = 0; bit < 7; ++bit) {
-      constant |= uint64_t{feedback & 1U} << ((1 << bit) - 1);
-      feedback = feedback << 1 ^ (feedback >> 7) * 0x71;
-    }
-  }
-  return constants;
-}();
-
-// Keccak-f[1600], as in FIPS 202. OpenSSL 3.0 has it only with SHA-3's padding. Unrolled, the loops
-// have constant indexes and run over ten times as fast.
-void permute(Lanes& lanes) {
-  for (const uint64_t constant : round_constants) {
-    std::array<uint64_t, 5> parity{};
-#pragma GCC unroll 25
-    for (size_t i = 0; i < 25; ++i) parity[i % 5] ^= lanes[i];
-    Lanes moved;
-#pragma GCC unroll 25
-    for (int step = 0, x = 0, y = 0; step < 25; ++step) {
-      const uint64_t lane =
-          lanes[x + 5 * y] ^ parity[(x + 4) % 5] ^ std::rotl(parity[(x + 1) % 5], 1);
-      x = std::exchange(y, (2 * x + 3 * y) % 5);
-      moved[x + 5 * y] = std::rotl(lane, step * (step + 1) / 2);
-      if (step == 0) x = 1;
-    }
-#pragma GCC unroll 25
-    for (size_t i = 0; i < 25; ++i) {
-      const size_t row = i - i % 5;
-      lanes[i] = moved[i] ^ (~moved[row + (i + 1) % 5] & moved[row + (i + 2) % 5]);
-    }
-    lanes[0] ^= constant;
-  }
+Noun digest(Heap& heap, Botan::HashFunction& function, uint64_t length, Noun text, Order order) {
+  stream_bytes(text, length, order,
+               [&](const uint8_t* bytes, size_t count) { function.update(bytes, count); });
+  std::array<uint8_t, max_hash_bytes> hash;
+  function.final(hash.data());
+  return from_big_endian(heap, std::span(hash).first(function.output_length()));
 }
 
-template <size_t hash_bytes>
+// With the original padding, which is not SHA-3's.
+template <int bits>
 void add_keccak(JetList& jets) {
-  jets.add("one/two/tri/qua/pen/hex/kecc/k" + std::to_string(8 * hash_bytes), two_arguments,
-           "[5 'abc']", [](Heap& heap, Count length, Atom text) {
-             constexpr size_t rate = sizeof(Lanes) - 2 * hash_bytes;
-             Lanes lanes{};
-             auto* state = reinterpret_cast<uint8_t*>(lanes.data());
-             const PaddedBytes bytes(text, length.value);
-             const uint8_t* next = bytes.data();
-             for (size_t blocks = bytes.size() / rate; blocks > 0; --blocks, next += rate) {
-               for (size_t i = 0; i < rate / 8; ++i) {
-                 uint64_t lane = 0;
-                 std::memcpy(&lane, next + 8 * i, sizeof lane);
-                 lanes[i] ^= lane;
-               }
-               permute(lanes);
-             }
-             std::transform(next, next + bytes.size() % rate, state, state, std::bit_xor<>());
-             state[bytes.size() % rate] ^= 0x01;
-             state[rate - 1] ^= 0x80;
-             permute(lanes);
-             return from_big_endian(heap, {state, hash_bytes});
+  jets.add("one/two/tri/qua/pen/hex/kecc/k" + std::to_string(bits), two_arguments, "[5 'abc']",
+           [](Heap& heap, Count length, Atom text) {
+             static const auto keccak =
+                 Botan::HashFunction::create_or_throw("Keccak-1600(" + std::to_string(bits) + ")");
+             return digest(heap, *keccak, length.value, text, Order::low_first);
            });
+}
+
+Noun blake2b(Heap& heap, uint64_t length, Noun text, const Bytes& key, size_t hash_length) {
+  crypto_generichash_blake2b_state state;
+  crypto_generichash_blake2b_init(&state, key.data(), key.size(), hash_length);
+  stream_bytes(text, length, Order::high_first, [&](const uint8_t* bytes, size_t count) {
+    crypto_generichash_blake2b_update(&state, bytes, count);
+  });
+  std::array<uint8_t, max_hash_bytes> hash;
+  crypto_generichash_blake2b_final(&state, hash.data(), hash_length);
+  return from_big_endian(heap, std::span(hash).first(hash_length));
 }
 
 void add_key_derivation(JetList& jets) {
@@ -94,8 +57,9 @@ void add_key_derivation(JetList& jets) {
                  std::max({word_length.value, salt_length.value, length.value}) > max_bytes) {
                return JetResult::decline();
              }
-             const PaddedBytes password(word, word_length.value);
-             const PaddedBytes salting(salt, salt_length.value);
+             const PaddedBytes password(heap, word, word_length.value);
+             const PaddedBytes salting(heap, salt, salt_length.value);
+             heap.need_room(2 * length.value);
              Bytes key(length.value);
              if (PKCS5_PBKDF2_HMAC(password.view().data(), static_cast<int>(password.size()),
                                    salting.data(), static_cast<int>(salting.size()),
@@ -116,8 +80,9 @@ void add_key_derivation(JetList& jets) {
             width.value * (cost.value + lanes.value - 1) > max_bytes / 128 || length.value == 0) {
           return JetResult::decline();
         }
-        const PaddedBytes password(word, word_length.value);
-        const PaddedBytes salting(salt, salt_length.value);
+        const PaddedBytes password(heap, word, word_length.value);
+        const PaddedBytes salting(heap, salt, salt_length.value);
+        heap.need_room(2 * length.value + 128 * width.value * (cost.value + lanes.value));
         Bytes key(length.value);
         if (crypto_pwhash_scryptsalsa208sha256_ll(password.data(), password.size(), salting.data(),
                                                   salting.size(), cost.value, width.value,
@@ -133,33 +98,29 @@ void add_key_derivation(JetList& jets) {
 void add_digests(JetList& jets) {
   // Until then, libsodium uses its portable code for BLAKE2b, scrypt and X25519.
   ensure(sodium_init() >= 0, "libsodium cannot start");
-  add_keccak<28>(jets);
-  add_keccak<32>(jets);
-  add_keccak<48>(jets);
-  add_keccak<64>(jets);
+  add_keccak<224>(jets);
+  add_keccak<256>(jets);
+  add_keccak<384>(jets);
+  add_keccak<512>(jets);
   add_key_derivation(jets);
 
   jets.add("one/two/tri/qua/pen/hex/ripemd/ripemd160", two_arguments, "[5 'abc']",
            [](Heap& heap, Count length, Atom text) -> JetResult {
              if (byte_count(text) > length.value) return JetResult::decline();
-             const Bytes bytes = big_endian(text, length.value);
-             Bytes hash(RIPEMD160_DIGEST_LENGTH);
-             RIPEMD160(bytes.data(), bytes.size(), hash.data());
-             return from_big_endian(heap, hash);
+             static const auto ripemd = Botan::HashFunction::create_or_throw("RIPEMD-160");
+             return digest(heap, *ripemd, length.value, text, Order::high_first);
            });
 
-  jets.add("one/two/tri/qua/pen/hex/blake/blake2b", {24, 25, 52, 53, 27},
-           "[5 'abc' 0 0 32] [2 'abc' 4 'key' 7]",
-           [](Heap& heap, Count length, Atom text, Count key_length, Atom key, Count hash_length) {
-             constexpr uint64_t most = crypto_generichash_blake2b_BYTES_MAX;
-             const Bytes bytes = big_endian(text, length.value);
-             const Bytes key_bytes = big_endian(key, std::min(key_length.value, most));
-             Bytes hash(std::clamp<uint64_t>(hash_length.value, 1, most));
-             crypto_generichash_blake2b(hash.data(), hash.size(), bytes.data(), bytes.size(),
-                                        key_bytes.data(), key_bytes.size());
-             return from_big_endian(heap, hash);
-           })
-      .is_costly = true;
+  Jet& blake = jets.add(
+      "one/two/tri/qua/pen/hex/blake/blake2b", {24, 25, 52, 53, 27},
+      "[5 'abc' 0 0 32] [2 'abc' 4 'key' 7]",
+      [](Heap& heap, Count length, Atom text, Count key_length, Atom key, Count hash_length) {
+        return blake2b(heap, length.value, text,
+                       big_endian(heap, key, std::min<uint64_t>(key_length.value, max_hash_bytes)),
+                       std::clamp<uint64_t>(hash_length.value, 1, max_hash_bytes));
+      });
+  blake.is_costly = true;
+  blake.departure = "the text is a whole number of blocks";
 }
 
 }  // namespace fief::jets

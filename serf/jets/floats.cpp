@@ -15,6 +15,8 @@
 namespace fief::jets {
 namespace {
 
+constexpr std::string_view overflow = "a directed rounding overflows";
+
 // The door's sample.
 struct Rounding {
   static bool fits(Noun noun) {
@@ -168,11 +170,13 @@ class Door {
                 return compute<Format, Root, mpfr_sqrt>(heap, rounding, a);
               });
     const std::string three = small_ + " " + large_ + " " + small_ + "]";
-    jets_.add(prefix_ + "fma", {30, 12, 26, 27}, "[%u " + three + " [%d " + three,
-              [](Heap& heap, Rounding rounding, Atom a, Atom b, Atom c) {
-                using Fused = decltype([](auto x, auto y, auto z) { return std::fma(x, y, z); });
-                return compute<Format, Fused, mpfr_fma>(heap, rounding, a, b, c);
-              });
+    jets_
+        .add(prefix_ + "fma", {30, 12, 26, 27}, "[%u " + three + " [%d " + three,
+             [](Heap& heap, Rounding rounding, Atom a, Atom b, Atom c) {
+               using Fused = decltype([](auto x, auto y, auto z) { return std::fma(x, y, z); });
+               return compute<Format, Fused, mpfr_fma>(heap, rounding, a, b, c);
+             })
+        .departure = overflow;
     add_comparison<std::less<>>("lth");
     add_comparison<std::less_equal<>>("lte");
     add_comparison<std::equal_to<>>("equ");
@@ -184,10 +188,12 @@ class Door {
   template <typename Native, auto soft>
   void add_binary(const std::string& name) {
     const std::string two = small_ + " " + large_ + "]";
-    jets_.add(prefix_ + name, {30, 12, 13}, "[%u " + two + " [%d " + two + " [%n 0 " + small_ + "]",
-              [](Heap& heap, Rounding rounding, Atom a, Atom b) {
-                return compute<Format, Native, soft>(heap, rounding, a, b);
-              });
+    jets_
+        .add(prefix_ + name, {30, 12, 13}, "[%u " + two + " [%d " + two + " [%n 0 " + small_ + "]",
+             [](Heap& heap, Rounding rounding, Atom a, Atom b) {
+               return compute<Format, Native, soft>(heap, rounding, a, b);
+             })
+        .departure = overflow;
   }
 
   template <typename Comparison>

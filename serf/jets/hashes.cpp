@@ -13,21 +13,21 @@
 namespace fief::jets {
 namespace {
 
+// A hash has the same order of bytes as its text.
 template <size_t size, typename State>
-std::array<uint8_t, size> digest(const auto& bytes, int (*start)(State*),
-                                 int (*update)(State*, const void*, size_t),
-                                 int (*finish)(uint8_t*, State*)) {
+Noun digest(Heap& heap, uint64_t length, Noun text, Order order, int (*start)(State*),
+            int (*update)(State*, const void*, size_t), int (*finish)(uint8_t*, State*)) {
   State state;
-  std::array<uint8_t, size> hash{};
   start(&state);
-  update(&state, bytes.data(), bytes.size());
+  stream_bytes(text, length, order,
+               [&](const uint8_t* bytes, size_t count) { update(&state, bytes, count); });
+  std::array<uint8_t, size> hash{};
   finish(hash.data(), &state);
-  return hash;
+  return order == Order::low_first ? from_bytes(heap, hash) : from_big_endian(heap, hash);
 }
 
-Noun sha256(Heap& heap, uint64_t length, Noun atom) {
-  const PaddedBytes bytes(atom, length);
-  return from_bytes(heap, digest<32>(bytes.view(), SHA256_Init, SHA256_Update, SHA256_Final));
+Noun sha256(Heap& heap, uint64_t length, Noun text) {
+  return digest<32>(heap, length, text, Order::low_first, SHA256_Init, SHA256_Update, SHA256_Final);
 }
 
 Noun mix(Heap& heap, Noun a, Noun b) { return combine<std::bit_xor<>>(heap, a, b); }
@@ -40,11 +40,20 @@ Noun salted(Heap& heap, Noun salt, Noun atom) {
 
 Noun random_bits(Heap& heap, Noun seed, uint64_t count) {
   AtomBuilder result(heap, count);
-  Noun block = salted(heap, "og-a"_tas, mix(heap, Noun::direct(count), seed));
-  for (uint64_t done = 0; done < count; done += 256) {
-    const Noun left = Noun::direct(count - done);
-    block = salted(heap, "og-b"_tas, mix(heap, left, mix(heap, seed, block)));
-    result.put(done, block, left.value());
+  std::array<uint64_t, 4> block{};
+  const auto next_block = [&](Noun salt, uint64_t left) {
+    heap.with_scratch([&] {
+      const Noun mixed = mix(heap, Noun::direct(left), mix(heap, seed, heap.atom(block)));
+      const AtomView hash(salted(heap, salt, mixed));
+      block = {};
+      std::ranges::copy(hash.limbs(), block.begin());
+    });
+  };
+  next_block("og-a"_tas, count);
+  for (uint64_t done = 0; done < count; done += 64) {
+    if (done % 256 == 0) next_block("og-b"_tas, count - done);
+    const uint64_t word = block[done / 64 % 4];
+    result.put_word(done, count - done < 64 ? low_bits(word, count - done) : word);
   }
   return result.finish();
 }
@@ -52,27 +61,27 @@ Noun random_bits(Heap& heap, Noun seed, uint64_t count) {
 }  // namespace
 
 void add_hashes(JetList& jets) {
+  constexpr std::string_view short_hash = "an inner hash has a leading zero byte, before hoon 138";
   constexpr std::string_view sized = "[2 'abc'] [5 'abc']";
   jets.add("one/two/tri/shay", two_arguments, sized,
            [](Heap& heap, Count length, Atom a) { return sha256(heap, length.value, a); });
   jets.add("one/two/tri/shax", one_argument, "0 'abc'",
            [](Heap& heap, Atom a) { return sha256(heap, byte_count(a), a); });
   jets.add("one/two/tri/shas", two_arguments, "[0 0] [%salt 'abc']",
-           [](Heap& heap, Atom salt, Atom a) { return salted(heap, salt, a); });
+           [](Heap& heap, Atom salt, Atom a) { return salted(heap, salt, a); })
+      .departure = short_hash;
 
   jets.add("one/two/tri/shal", two_arguments, sized, [](Heap& heap, Count length, Atom a) {
-    const PaddedBytes bytes(a, length.value);
-    return from_bytes(heap, digest<64>(bytes.view(), SHA512_Init, SHA512_Update, SHA512_Final));
+    return digest<64>(heap, length.value, a, Order::low_first, SHA512_Init, SHA512_Update,
+                      SHA512_Final);
   });
-
-  // Its text and its hash both have their first byte at the top.
   jets.add("one/two/tri/sha/sha1", two_arguments, sized, [](Heap& heap, Count length, Atom a) {
-    const Bytes text = big_endian(a, length.value);
-    return from_big_endian(heap, digest<20>(text, SHA1_Init, SHA1_Update, SHA1_Final));
+    return digest<20>(heap, length.value, a, Order::high_first, SHA1_Init, SHA1_Update, SHA1_Final);
   });
 
   jets.add("one/two/tri/og/raw", {30, 6}, "[0 0] [7 9] [123456789 300]",
-           [](Heap& heap, Atom seed, Count count) { return random_bits(heap, seed, count.value); });
+           [](Heap& heap, Atom seed, Count count) { return random_bits(heap, seed, count.value); })
+      .departure = short_hash;
 }
 
 }  // namespace fief::jets

@@ -19,10 +19,14 @@ const std::vector<Jet>& all_jets() {
     jets::add_hashes(list);
     jets::add_digests(list);
     jets::add_chacha(list);
+    jets::add_blake3(list);
     jets::add_aes(list);
     jets::add_argon2(list);
     jets::add_secp256k1(list);
     jets::add_diff(list);
+    jets::add_plot(list);
+    jets::add_streams(list);
+    jets::add_zlib(list);
     jets::add_ed25519(list);
     jets::add_floats(list);
     jets::add_rounding(list);

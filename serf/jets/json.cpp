@@ -1,6 +1,5 @@
-// JSON, to and from text. Anything malformed is left to the Hoon.
+// JSON, to and from text.
 #include <charconv>
-#include <new>
 
 #include "common/work_stack.hpp"
 #include "serf/jets/define.hpp"
@@ -16,7 +15,7 @@ class Printer {
   JetResult print(Heap& heap, Noun json) {
     for (work_.push({Part::value, json}); !work_.empty();) {
       if (!take(work_.pop())) return JetResult::decline();
-      if (text_.size() > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
+      heap.need_room(4 * text_.size());
     }
     return heap.cord(text_);
   }
@@ -103,7 +102,7 @@ class Printer {
 
 class Parser {
  public:
-  Parser(Heap& heap, std::string_view text) : heap_(heap), rest_(text) {}
+  Parser(Heap& heap, std::string_view text) : heap_(heap), text_(text), rest_(text) {}
 
   JetResult parse() {
     struct Open {
@@ -112,6 +111,7 @@ class Parser {
     };
     WorkStack<Open> open;
     for (;;) {
+      heap_.need_room(4 * sizeof(Noun) * (values_.size() + open.size()));
       if (!open.empty() && open.top().closer == '}' && !(take_string() && take_token(':'))) break;
       if (const bool is_array = take_token('['); is_array || take_token('{')) {
         open.push({is_array ? ']' : '}', values_.size()});
@@ -128,7 +128,8 @@ class Parser {
       if (open.empty() && rest_.empty()) return heap_.cell({}, values_[0]);
       if (open.empty() || !take(',')) break;
     }
-    return JetResult::decline();
+    // The Hoon drops an escaped zero, even from the middle of a character.
+    return text_.find("\\u0000") == std::string_view::npos ? Noun{} : JetResult::decline();
   }
 
  private:
@@ -212,7 +213,6 @@ class Parser {
     return unit;
   }
 
-  // Refuses 0 too, which the Hoon drops.
   bool put_point(uint32_t point) {
     if (point == 0 || point > 0x10ffff || point >> 11 == 0xd800 >> 11) return false;
     int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
@@ -246,6 +246,7 @@ class Parser {
   }
 
   Heap& heap_;
+  std::string_view text_;
   std::string_view rest_;
   std::vector<Noun> values_;
   std::string string_;
@@ -258,7 +259,7 @@ void add_json(JetList& jets) {
            "0 [%s 2132550241] [%a [%b 0] [%n '1'] [%a 0] 0] [%o [%a 0] [[%b %o 0] 0 0] [%c 0] 0 0]",
            [](Heap& heap, Any json) { return Printer().print(heap, json); });
   jets.add("one/two/tri/qua/pen/hex/json/de", one_argument,
-           R"('null' ' [true, -1.5e3]' '{"a":{},"b":"\\u00e9","c":1,"a":[]}')",
+           R"('null' ' [true, -1.5e3]' '{"a":{},"b":"\\u00e9","c":1,"a":[]}' '' '[1,]')",
            [](Heap& heap, Atom text) { return Parser(heap, AtomView(text).bytes()).parse(); });
 }
 

@@ -1,7 +1,9 @@
 jets_deps = [
   common_dep,
+  dependency('botan-2', include_type: 'system'),
   dependency('gmpxx'),
   dependency('libcrypto'),
+  dependency('libdeflate'),
   dependency('libsecp256k1'),
   dependency('libsodium'),
   dependency('mpfr'),
@@ -15,6 +17,7 @@ jets_lib = static_library(
   'atoms.cpp',
   'binder.cpp',
   'bits.cpp',
+  'blake3.cpp',
   'chacha.cpp',
   'checker.cpp',
   'clue.cpp',
@@ -32,11 +35,14 @@ jets_lib = static_library(
   'nouns.cpp',
   'order.cpp',
   'plain_nock.cpp',
+  'plot.cpp',
   'registry.cpp',
   'report.cpp',
   'rounding.cpp',
   'secp256k1.cpp',
+  'streams.cpp',
   'text.cpp',
+  'zlib.cpp',
   dependencies: jets_deps,
 )
 

@@ -11,19 +11,26 @@ void add_order(JetList& jets) {
            [](Heap&, Any a) { return Noun::direct(mug(a)); });
 
   jets.add("one/two/muk", three_arguments, "[0 0 0] [1 1 97] [3405691582 3 513] [7 6 4328719365]",
-           [](Heap&, Atom seed, Count length, Atom key) -> JetResult {
+           [](Heap& heap, Atom seed, Count length, Atom key) -> JetResult {
              // Kernels differ on a key that is longer than its length.
              if (byte_count(key) > length.value || length.value > UINT32_MAX) {
                return JetResult::decline();
              }
-             const PaddedBytes bytes(key, length.value);
+             const PaddedBytes bytes(heap, key, length.value);
              return Noun::direct(murmur3(static_cast<uint32_t>(low_wide(seed)), bytes.view()));
-           });
+           })
+      .departure = "the key ends in a word of zeros, in hoon 140";
 
   constexpr std::string_view pairs =
       "[0 0] [1 2] [2 1] [3 4] [9 5] [1 2 3] [[2 3] 1] [[1 2] 1 2] [[1 2] 1 3] [[2 1] 1 3]";
   jets.add("one/two/dor", two_arguments, pairs,
            [](Heap&, Any a, Any b) { return Noun::loobean(dor(a, b)); });
+  jets.add("one/two/aor", two_arguments, std::string(pairs) + " ['ab' 'b'] ['b' 'ab'] ['a' 'ab']",
+           [](Heap&, Any a, Any b) {
+             return Noun::loobean(is_in_order(a, b, [](Noun left, Noun right) {
+               return AtomView(left).bytes() < AtomView(right).bytes();
+             }));
+           });
   jets.add("one/two/gor", Intrinsic::gor, two_arguments, pairs,
            [](Heap&, Any a, Any b) { return Noun::loobean(gor(a, b)); });
   jets.add("one/two/mor", Intrinsic::mor, two_arguments, pairs,

@@ -8,7 +8,9 @@
 namespace fief::jets {
 
 // Atoms before cells, and cells by their first part that differs.
-inline bool dor(Noun a, Noun b) {
+template <typename AtomOrder>
+bool is_in_order(Noun a, Noun b, AtomOrder is_before) {
+  if (a.is_atom() && b.is_atom()) return !is_before(b, a);
   // Mugs make `equal` fail at once; without them, each level would search down to the difference.
   if (mug(a) == mug(b) && equal(a, b)) return true;
   while (a.is_cell() && b.is_cell()) {
@@ -16,7 +18,11 @@ inline bool dor(Noun a, Noun b) {
     a = same_head ? a.tail() : a.head();
     b = same_head ? b.tail() : b.head();
   }
-  return a.is_atom() && (b.is_cell() || compare(a, b) < 0);
+  return a.is_atom() && (b.is_cell() || is_before(a, b));
+}
+
+inline bool dor(Noun a, Noun b) {
+  return is_in_order(a, b, [](Noun left, Noun right) { return compare(left, right) < 0; });
 }
 
 // The order of a treap's keys.

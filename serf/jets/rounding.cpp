@@ -165,7 +165,12 @@ void add_rounding(JetList& jets) {
            "[0 1 24 297 %d] [49 11184811 24 297 %d] [20 1025 11 47 %i] [47 1 11 47 %d]",
            [](Heap& heap, Small exponent, Atom digits, Small bits, Small least,
               Atom denormals) -> JetResult {
-             if (bits.value < 2 || digits.is_zero()) return JetResult::decline();
+             // Time grows as the square of these, and only Nock can be interrupted.
+             constexpr int64_t most = 1 << 17;
+             if (bits.value < 2 || digits.is_zero() || bit_count(digits) > most ||
+                 std::max(bits.value, exponent.value) > most) {
+               return JetResult::decline();
+             }
              return shortest_decimal(heap, {exponent.as_signed(), to_integer(digits)},
                                      {bits.value, least.as_signed(), denormals});
            });

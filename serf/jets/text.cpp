@@ -1,5 +1,6 @@
 // Cords, lines, numerals and the scrambling of ships' names.
 #include <charconv>
+#include <cstring>
 #include <limits>
 
 #include "common/aura.hpp"
@@ -25,19 +26,18 @@ std::string digits_of(Noun atom, uint64_t width, uint64_t count = 1) {
 // Puts a dot before each full group of digits but the first.
 Noun dotted(Heap& heap, std::string_view prefix, std::string_view digits, size_t group) {
   const size_t size = prefix.size() + digits.size() + (digits.size() - 1) / group;
-  const std::span<uint64_t> room = heap.begin_atom(size / 8 + 1);
-  room.back() = 0;
-  char* to = std::ranges::copy(prefix, reinterpret_cast<char*>(room.data())).out;
-  size_t left = (digits.size() - 1) % group + 1;
-  for (const char digit : digits) {
-    if (left == 0) {
-      *to++ = '.';
-      left = group;
+  return make_bytes(heap, size, [&](std::span<uint8_t> text) {
+    uint8_t* to = std::ranges::copy(prefix, text.data()).out;
+    size_t left = (digits.size() - 1) % group + 1;
+    for (const char digit : digits) {
+      if (left == 0) {
+        *to++ = '.';
+        left = group;
+      }
+      *to++ = digit;
+      --left;
     }
-    *to++ = digit;
-    --left;
-  }
-  return heap.finish_atom(room);
+  });
 }
 
 Noun decimal(Heap& heap, Noun atom) {
@@ -48,6 +48,7 @@ Noun decimal(Heap& heap, Noun atom) {
 
 // The auras that are common, or for which the Hoon divides the whole atom for each group of digits.
 std::optional<Noun> print(Heap& heap, Noun aura, Noun atom) {
+  heap.need_room(8 * byte_count(atom));
   // +scot drops zero bytes, and +scow does not.
   if (aura.is("tas"_tas) && AtomView(atom).bytes().find('\0') == std::string_view::npos)
     return atom;
@@ -100,9 +101,50 @@ JetResult parse(Heap& heap, Noun aura, Noun cord) {
   return text.find_first_of(" \n:") == std::string_view::npos ? Noun{} : JetResult::decline();
 }
 
+// ~, or [~ byte-count atom].
+Noun parse_hex(Heap& heap, std::string_view text) {
+  static constexpr auto values = [] {
+    std::array<uint8_t, 256> table{};
+    table.fill(0xff);
+    for (int digit = 0; digit < 16; ++digit) {
+      table["0123456789abcdef"[digit]] = table["0123456789ABCDEF"[digit]] = digit;
+    }
+    return table;
+  }();
+  const size_t count = (text.size() + 1) / 2;
+  uint8_t seen = 0;
+  const auto take_last = [&]() -> uint8_t {
+    if (text.empty()) return 0;
+    const uint8_t value = values[static_cast<uint8_t>(text.back())];
+    text.remove_suffix(1);
+    seen |= value;
+    return value;
+  };
+  const Noun atom = make_bytes(heap, count, [&](std::span<uint8_t> bytes) {
+    for (uint8_t& byte : bytes) {
+      const uint8_t low = take_last();
+      byte = take_last() << 4 | low;
+    }
+  });
+  return seen < 16 ? heap.tuple(0, count, atom) : Noun{};
+}
+
+// The place of a syllable in one of the tables that the `po` core holds, as a unit.
+Noun find_syllable(Heap& heap, Noun table, Noun syllable) {
+  constexpr size_t size = 3;
+  if (byte_count(syllable) > size) return {};
+  const PaddedBytes all(heap, table, 256 * size);
+  const PaddedBytes wanted(heap, syllable, size);
+  for (size_t at = 0; at < all.size(); at += size) {
+    if (std::memcmp(all.data() + at, wanted.data(), size) == 0) return heap.tuple(0, at / size);
+  }
+  return {};
+}
+
 Noun lines_of(Heap& heap, std::string_view text) {
   ListBuilder lines(heap);
   while (!text.empty()) {
+    heap.need_room(sizeof(Cell));
     const std::string_view line = text.substr(0, text.find('\n'));
     lines.add(heap.cord(line));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -127,17 +169,12 @@ void add_numerals(JetList& jets) {
 
   jets.add(
       "one/two/tri/qua/pen/hex/mimes/base16/en", two_arguments, "[0 0] [3 2748] [1 2748]",
-      [](Heap& heap, Count length, Atom atom) -> JetResult {
-        if (length.value > Heap::max_atom_limbs) return JetResult::decline();
+      [](Heap& heap, Count length, Atom atom) {
+        heap.need_room(4 * length.value);
         return heap.cord(digits_of(slice(heap, atom, 0, 8 * length.value), 4, 2 * length.value));
       });
   jets.add("one/two/tri/qua/pen/hex/mimes/base16/de", one_argument, "0 '00aB' 'f01' 'fg'",
-           [](Heap& heap, Atom cord) -> Noun {
-             const std::string digits(AtomView(cord).bytes());
-             if (digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) return {};
-             return heap.tuple(0, (digits.size() + 1) / 2,
-                               from_integer(heap, mpz_class("0" + digits, 16)));
-           });
+           [](Heap& heap, Atom cord) -> Noun { return parse_hex(heap, AtomView(cord).bytes()); });
 }
 
 }  // namespace
@@ -150,7 +187,15 @@ void add_text(JetList& jets) {
 
   // The Hoon gives an empty last line after a final newline, which no ship has ever seen.
   jets.add("one/two/tri/qua/pen/hex/leer", one_argument, "'a' 6425185 1644825185 24842",
-           [](Heap& heap, Atom cord) { return lines_of(heap, AtomView(cord).bytes()); });
+           [](Heap& heap, Atom cord) { return lines_of(heap, AtomView(cord).bytes()); })
+      .departure = "the text is empty or ends in a newline";
+  // An older form of the same, which keeps that line.
+  jets.add("one/two/tri/qua/pen/hex/lore", one_argument, "0 'a' 2657 6425185",
+           [](Heap& heap, Atom cord) -> JetResult {
+             const AtomView view(cord);
+             if (view.bytes().find('\0') != std::string_view::npos) return JetResult::decline();
+             return lines_of(heap, std::string(view.bytes()) + '\n');
+           });
   jets.add("one/two/tri/qua/pen/hex/lune", one_argument, "0 10 'a' 174197345 680202",
            [](Heap& heap, Atom cord) -> JetResult {
              const AtomView view(cord);
@@ -158,6 +203,12 @@ void add_text(JetList& jets) {
                return lines_of(heap, view.bytes());
              return JetResult::crash("noeol"_tas);
            });
+
+  for (const auto& [name, table] : {std::pair{"ins", uint64_t{60}}, {"ind", 61}}) {
+    jets.add(std::string("one/two/tri/qua/po/") + name, {table, 6},
+             "['abcdef' 'def'] ['abcdef' 'bcd'] ['abcabc' 'abc'] ['abcdef' 'abcd']",
+             [](Heap& heap, Atom all, Atom one) { return find_syllable(heap, all, one); });
+  }
 
   constexpr std::string_view ships = "0 65535 65536 4294967295 4295032839 18446744073709551616";
   jets.add("one/two/tri/ob/fein", one_argument, ships, [](Heap& heap, Atom ship) -> Noun {
