@@ -103,7 +103,7 @@ class Memory {
     prefer_huge_pages(region_.begin(), region_.end());
   }
 
-  Bytes hash(const Bytes& seed) {
+  Bytes hash(Heap& heap, const Bytes& seed) {
     for (uint32_t lane = 0; lane < settings_.lanes; ++lane) {
       for (const uint32_t column : {0, 1}) {
         Bytes text = seed;
@@ -113,7 +113,10 @@ class Memory {
       }
     }
     for (uint64_t round = 0; round < uint64_t{slice_count} * settings_.passes; ++round) {
-      for (uint32_t lane = 0; lane < settings_.lanes; ++lane) fill(round, lane);
+      for (uint32_t lane = 0; lane < settings_.lanes; ++lane) {
+        heap.checkpoint();
+        fill(round, lane);
+      }
     }
     Block last{};
     for (uint32_t lane = 0; lane < settings_.lanes; ++lane) last = last ^ at(lane, lane_size_ - 1);
@@ -205,7 +208,7 @@ JetResult argon2(Heap& heap, Noun message, Noun salt, Noun options) {
   }
   if (salt.head().value() < 8) return JetResult::decline();
   heap.need_room(settings->kibibytes * sizeof(Block) + 4 * uint64_t{settings->length});
-  return from_big_endian(heap, Memory(*settings).hash(blake2b(text, digest_bytes)));
+  return from_big_endian(heap, Memory(*settings).hash(heap, blake2b(text, digest_bytes)));
 }
 
 }  // namespace

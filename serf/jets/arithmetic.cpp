@@ -16,7 +16,7 @@ mp_size_t size_of(const AtomView& view) { return static_cast<mp_size_t>(view.siz
 size_t limb_count(Noun atom) { return atom.is_direct() ? 1 : atom.big()->size; }
 
 // GMP stops the process if it cannot have its scratch, which is a few times its operands' size.
-void need_scratch(const Heap& heap, size_t limbs) { heap.need_room(6 * sizeof(uint64_t) * limbs); }
+void need_scratch(Heap& heap, size_t limbs) { heap.need_room(3 * sizeof(uint64_t) * limbs); }
 
 Noun sum(Heap& heap, Noun a, Noun b) {
   if (both_direct(a, b)) return heap.atom(a.value() + b.value());

@@ -58,7 +58,7 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count) {
   return heap.finish_atom(room);
 }
 
-PaddedBytes::PaddedBytes(const Heap& heap, Noun atom, uint64_t count)
+PaddedBytes::PaddedBytes(Heap& heap, Noun atom, uint64_t count)
     : atom_(atom), bytes_(atom_.bytes().substr(0, count)) {
   if (bytes_.size() == count) return;
   heap.need_room(count);
@@ -71,7 +71,7 @@ void write_big_endian(Noun atom, std::span<uint8_t> to) {
   write_reversed(AtomView(atom).bytes(), to);
 }
 
-Bytes big_endian(const Heap& heap, Noun atom, uint64_t count) {
+Bytes big_endian(Heap& heap, Noun atom, uint64_t count) {
   heap.need_room(count);
   Bytes reversed(count);
   write_big_endian(atom, reversed);
@@ -84,22 +84,23 @@ Noun from_big_endian(Heap& heap, std::span<const uint8_t> bytes) {
   });
 }
 
-void stream_bytes(Noun atom, uint64_t count, Order order, const PieceVisitor& visit) {
-  // Nothing interrupts a jet, so it must not hash zeros for hours.
+void stream_bytes(Heap& heap, Noun atom, uint64_t count, Order order, const PieceVisitor& visit) {
+  // No atom is so long.
   if (count > 8 * Heap::max_atom_limbs) throw std::bad_alloc();
   const AtomView view(atom);
   const std::string_view bytes = view.bytes().substr(0, count);
-  if (order == Order::low_first) {
-    visit(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
-    count -= bytes.size();
-  }
   std::array<uint8_t, 8192> buffer;
-  while (count > 0) {
-    const size_t size = std::min<uint64_t>(count, buffer.size());
-    count -= size;
-    const bool is_padding = order == Order::low_first || count >= bytes.size();
-    write_reversed(is_padding ? "" : bytes.substr(count), std::span(buffer).first(size));
-    visit(buffer.data(), size);
+  for (uint64_t done = 0; done < count;) {
+    if (done != 0) heap.checkpoint();
+    const bool is_in_place = order == Order::low_first && done < bytes.size();
+    const size_t size = is_in_place ? std::min<uint64_t>(bytes.size() - done, 1 << 20)
+                                    : std::min<uint64_t>(count - done, buffer.size());
+    const uint64_t from = order == Order::low_first ? done : count - done - size;
+    if (!is_in_place) {
+      write_reversed(bytes.substr(std::min(from, bytes.size())), std::span(buffer).first(size));
+    }
+    visit(is_in_place ? reinterpret_cast<const uint8_t*>(&bytes[from]) : buffer.data(), size);
+    done += size;
   }
 }
 

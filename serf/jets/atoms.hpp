@@ -64,7 +64,7 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count);
 // The first `count` bytes of `atom`, with zeros past its end. It copies only if it must pad.
 class PaddedBytes {
  public:
-  PaddedBytes(const Heap& heap, Noun atom, uint64_t count);
+  PaddedBytes(Heap& heap, Noun atom, uint64_t count);
 
   [[nodiscard]] std::string_view view() const { return bytes_; }
   [[nodiscard]] const uint8_t* data() const {
@@ -84,7 +84,7 @@ inline Noun from_bytes(Heap& heap, std::span<const uint8_t> bytes) {
 
 // Writes the low `to.size()` bytes of `atom`, most significant first.
 void write_big_endian(Noun atom, std::span<uint8_t> to);
-Bytes big_endian(const Heap& heap, Noun atom, uint64_t count);
+Bytes big_endian(Heap& heap, Noun atom, uint64_t count);
 template <size_t count>
 std::array<uint8_t, count> big_endian(Noun atom) {
   std::array<uint8_t, count> bytes;
@@ -97,7 +97,7 @@ enum class Order : uint8_t { low_first, high_first };
 using PieceVisitor = std::function<void(const uint8_t* bytes, size_t count)>;
 
 // Shows `visit` the low `count` bytes of `atom`, some at a time, with no copy of the whole.
-void stream_bytes(Noun atom, uint64_t count, Order order, const PieceVisitor& visit);
+void stream_bytes(Heap& heap, Noun atom, uint64_t count, Order order, const PieceVisitor& visit);
 
 // The atom whose `count` bytes `fill` writes, least significant first.
 template <typename Fill>

@@ -35,7 +35,12 @@ const Jet* Binder::bind(const Registration& registration, Noun example) {
     try {
       verdict = judge(registration, example);
     } catch (const std::bad_alloc&) {
-      verdict = {Kind::unfinished};
+      verdict = {Kind::no_room};
+    } catch (...) {
+      // An interrupt settles nothing.
+      verdict = {};
+      --depth_;
+      throw;
     }
     --depth_;
   }
@@ -155,7 +160,7 @@ Noun Binder::save() const {
   Noun verdicts;
   for (size_t i = 0; i < cores_.size(); ++i) {
     const auto [kind, probe] = cores_[i].verdict;
-    if (kind == Kind::none) continue;
+    if (kind >= Kind::no_room) continue;
     verdicts = heap_.cell(heap_.tuple(i, static_cast<uint8_t>(kind), probe), verdicts);
   }
   return heap_.tuple(verdict_format, verdicts);

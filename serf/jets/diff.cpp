@@ -30,7 +30,7 @@ JetResult common_subsequence(Heap& heap, Noun first, Noun second) {
     const auto found = places.find(first.head());
     if (found == places.end()) continue;
     const std::vector<size_t>& ends = found->second;
-    heap.need_room(ends.size() * sizeof(Cell));
+    heap.checkpoint();
     // From the last place down, so that no candidate is extended twice by this item.
     for (auto unseen = ends.end(); unseen != ends.begin();) {
       const auto slot = std::ranges::lower_bound(best, unseen[-1], {}, &Candidate::end);

@@ -16,7 +16,8 @@ namespace {
 constexpr size_t max_hash_bytes = 64;
 
 Noun digest(Heap& heap, Botan::HashFunction& function, uint64_t length, Noun text, Order order) {
-  stream_bytes(text, length, order,
+  function.clear();
+  stream_bytes(heap, text, length, order,
                [&](const uint8_t* bytes, size_t count) { function.update(bytes, count); });
   std::array<uint8_t, max_hash_bytes> hash;
   function.final(hash.data());
@@ -37,7 +38,7 @@ void add_keccak(JetList& jets) {
 Noun blake2b(Heap& heap, uint64_t length, Noun text, const Bytes& key, size_t hash_length) {
   crypto_generichash_blake2b_state state;
   crypto_generichash_blake2b_init(&state, key.data(), key.size(), hash_length);
-  stream_bytes(text, length, Order::high_first, [&](const uint8_t* bytes, size_t count) {
+  stream_bytes(heap, text, length, Order::high_first, [&](const uint8_t* bytes, size_t count) {
     crypto_generichash_blake2b_update(&state, bytes, count);
   });
   std::array<uint8_t, max_hash_bytes> hash;
@@ -48,12 +49,15 @@ Noun blake2b(Heap& heap, uint64_t length, Noun text, const Bytes& key, size_t ha
 void add_key_derivation(JetList& jets) {
   // The Hoon's limit on the size of a key, and on scrypt's memory.
   static constexpr uint64_t max_bytes = uint64_t{1} << 30;
+  // The libraries cannot be interrupted, so work of more than some seconds is left to the Nock.
+  static constexpr uint64_t max_blocks = uint64_t{1} << 25;
 
   jets.add("one/two/tri/qua/pen/hex/scr/pbl", {12, 26, 54, 110, 222, 223},
            "['word' 4 'salt' 5 1 7] ['word' 3 'salt' 4 3 40]",
            [](Heap& heap, Atom word, Count word_length, Atom salt, Count salt_length, Count rounds,
               Count length) -> JetResult {
-             if (rounds.value == 0 || rounds.value > max_bytes / 4 || length.value == 0 ||
+             if (rounds.value == 0 || Wide{rounds.value} * (length.value / 32 + 1) > max_blocks ||
+                 length.value == 0 ||
                  std::max({word_length.value, salt_length.value, length.value}) > max_bytes) {
                return JetResult::decline();
              }
@@ -70,27 +74,27 @@ void add_key_derivation(JetList& jets) {
              return from_bytes(heap, key);
            });
 
-  jets.add(
-      "one/two/tri/qua/pen/hex/scr/hsl", {12, 26, 54, 110, 222, 446, 894, 895},
-      "['word' 4 'salt' 5 2 1 1 7]",
-      [](Heap& heap, Atom word, Count word_length, Atom salt, Count salt_length, Count cost,
-         Count width, Count lanes, Count length) -> JetResult {
-        if (std::max({word_length.value, salt_length.value, length.value, cost.value, width.value,
-                      lanes.value}) > max_bytes ||
-            width.value * (cost.value + lanes.value - 1) > max_bytes / 128 || length.value == 0) {
-          return JetResult::decline();
-        }
-        const PaddedBytes password(heap, word, word_length.value);
-        const PaddedBytes salting(heap, salt, salt_length.value);
-        heap.need_room(2 * length.value + 128 * width.value * (cost.value + lanes.value));
-        Bytes key(length.value);
-        if (crypto_pwhash_scryptsalsa208sha256_ll(password.data(), password.size(), salting.data(),
-                                                  salting.size(), cost.value, width.value,
-                                                  lanes.value, key.data(), key.size()) != 0) {
-          return JetResult::decline();
-        }
-        return from_bytes(heap, key);
-      });
+  jets.add("one/two/tri/qua/pen/hex/scr/hsl", {12, 26, 54, 110, 222, 446, 894, 895},
+           "['word' 4 'salt' 5 2 1 1 7]",
+           [](Heap& heap, Atom word, Count word_length, Atom salt, Count salt_length, Count cost,
+              Count width, Count lanes, Count length) -> JetResult {
+             if (std::max({word_length.value, salt_length.value, length.value, cost.value,
+                           width.value, lanes.value}) > max_bytes ||
+                 width.value * (cost.value + lanes.value - 1) > max_bytes / 128 ||
+                 Wide{cost.value} * width.value * lanes.value > max_blocks || length.value == 0) {
+               return JetResult::decline();
+             }
+             const PaddedBytes password(heap, word, word_length.value);
+             const PaddedBytes salting(heap, salt, salt_length.value);
+             heap.need_room(2 * length.value + 128 * width.value * (cost.value + lanes.value));
+             Bytes key(length.value);
+             if (crypto_pwhash_scryptsalsa208sha256_ll(
+                     password.data(), password.size(), salting.data(), salting.size(), cost.value,
+                     width.value, lanes.value, key.data(), key.size()) != 0) {
+               return JetResult::decline();
+             }
+             return from_bytes(heap, key);
+           });
 }
 
 }  // namespace

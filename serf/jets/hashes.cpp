@@ -19,7 +19,7 @@ Noun digest(Heap& heap, uint64_t length, Noun text, Order order, int (*start)(St
             int (*update)(State*, const void*, size_t), int (*finish)(uint8_t*, State*)) {
   State state;
   start(&state);
-  stream_bytes(text, length, order,
+  stream_bytes(heap, text, length, order,
                [&](const uint8_t* bytes, size_t count) { update(&state, bytes, count); });
   std::array<uint8_t, size> hash{};
   finish(hash.data(), &state);
@@ -51,6 +51,7 @@ Noun random_bits(Heap& heap, Noun seed, uint64_t count) {
   };
   next_block("og-a"_tas, count);
   for (uint64_t done = 0; done < count; done += 64) {
+    if (done % (1 << 16) == 0) heap.checkpoint();
     if (done % 256 == 0) next_block("og-b"_tas, count - done);
     const uint64_t word = block[done / 64 % 4];
     result.put_word(done, count - done < 64 ? low_bits(word, count - done) : word);

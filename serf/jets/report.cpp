@@ -37,6 +37,8 @@ std::string reason_for(Heap& heap, const CoreStatus& status) {
       return "its Nock did not finish most of the probes";
     case Verdict::Kind::unvouched:
       return "too costly to probe in full; its ancestors did not pass";
+    case Verdict::Kind::no_room:
+      return "a probe ran out of memory";
     default:
       return status.is_known ? "known identity, so it will bind" : "will be probed when called";
   }

@@ -1,6 +1,7 @@
 // Rounding and printing for floats of any precision: +lug and +drg in the `fl` core.
 #include <array>
 
+#include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
 #include "serf/jets/numbers.hpp"
 

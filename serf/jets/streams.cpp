@@ -37,7 +37,7 @@ void add_octs(JetList& jets) {
   jets.add(label("rip-octs"), one_argument, "[0 0] [2 'abc'] [5 'abc']", [](Heap& heap, Octs octs) {
     heap.need_room(std::min(octs.length, endless / sizeof(Cell)) * sizeof(Cell));
     ListBuilder list(heap);
-    stream_bytes(octs.atom, octs.length, Order::low_first,
+    stream_bytes(heap, octs.atom, octs.length, Order::low_first,
                  [&list](const uint8_t* bytes, size_t count) {
                    for (size_t i = 0; i < count; ++i) list.add(Noun::direct(bytes[i]));
                  });

@@ -144,7 +144,6 @@ Noun find_syllable(Heap& heap, Noun table, Noun syllable) {
 Noun lines_of(Heap& heap, std::string_view text) {
   ListBuilder lines(heap);
   while (!text.empty()) {
-    heap.need_room(sizeof(Cell));
     const std::string_view line = text.substr(0, text.find('\n'));
     lines.add(heap.cord(line));
     text.remove_prefix(std::min(line.size() + 1, text.size()));

@@ -11,8 +11,9 @@ struct Verdict {
     probed,      // Bound: its Nock agreed on the probes.
     vouched,     // Bound: too costly to probe in full, and its ancestors passed.
     disagrees,   // Refused: on the probe numbered `probe`.
-    unfinished,  // Refused: most probes ran out of steps or of memory.
+    unfinished,  // Refused: most probes ran out of steps.
     unvouched,   // Refused: too costly to probe in full, and its ancestors did not pass.
+    no_room,     // Refused until the next start: a probe ran out of memory.
     probing,
     none,
   };

@@ -9,8 +9,9 @@
 namespace fief::jets {
 namespace {
 
-Noun checksum(uint32_t (*update)(uint32_t, const void*, size_t), uint32_t sum, Octs octs) {
-  stream_bytes(octs.atom, octs.length, Order::low_first,
+Noun checksum(Heap& heap, uint32_t (*update)(uint32_t, const void*, size_t), uint32_t sum,
+              Octs octs) {
+  stream_bytes(heap, octs.atom, octs.length, Order::low_first,
                [&](const uint8_t* bytes, size_t count) { sum = update(sum, bytes, count); });
   return Noun::direct(sum);
 }
@@ -69,11 +70,11 @@ void add_zlib(JetList& jets) {
                if (octs.length != 0 && byte_count(octs.atom) > octs.length) {
                  return JetResult::crash(heap.cord("subtract-underflow"));
                }
-               return checksum(libdeflate_crc32, 0, octs);
+               return checksum(heap, libdeflate_crc32, 0, octs);
              });
   }
   jets.add(prefix + "checksum/adler/adler32", one_argument, "[0 0] [3 'abc'] [5 'abc'] [2 'abc']",
-           [](Heap&, Octs octs) { return checksum(libdeflate_adler32, 1, octs); });
+           [](Heap& heap, Octs octs) { return checksum(heap, libdeflate_adler32, 1, octs); });
 
   // The probes are a compressed block between two other bytes, a stored block, and a bad header.
   jets.add(prefix + "zlib-v0/decompress-zlib", one_argument,
