@@ -24,6 +24,16 @@ void write_reversed(std::string_view bytes, std::span<uint8_t> to) {
   std::ranges::reverse_copy(bytes, next);
 }
 
+// Copies `count` limbs from bit `from` up, which must have a bit after them. It may also write to
+// the next limb, with bits that belong there.
+void copy_limbs(const uint64_t* source, uint64_t from, size_t count, uint64_t* to) {
+  if (from % 8 == 0) {
+    std::memcpy(to, reinterpret_cast<const char*>(source) + from / 8, 8 * count);
+  } else {
+    mpn_rshift(to, source + from / 64, static_cast<mp_size_t>(count + 1), from % 64);
+  }
+}
+
 }  // namespace
 
 int compare(Noun a, Noun b) {
@@ -47,13 +57,8 @@ Noun slice(Heap& heap, Noun atom, uint64_t from, uint64_t count) {
   if (count == length) return atom;
 
   const std::span<uint64_t> room = heap.begin_atom(limbs_for(count));
-  const uint64_t* source = view.data() + from / 64;
   const size_t whole = room.size() - 1;
-  if (from % 64 == 0) {
-    std::copy_n(source, whole, room.data());
-  } else if (whole > 0) {
-    mpn_rshift(room.data(), source, static_cast<mp_size_t>(room.size()), from % 64);
-  }
+  copy_limbs(view.data(), from, whole, room.data());
   room.back() = word_at(view.limbs(), from + 64 * whole) & (UINT64_MAX >> (-count % 64));
   return heap.finish_atom(room);
 }
@@ -112,18 +117,14 @@ void AtomBuilder::put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t fro
   // After the first round, each one fills a limb.
   while (count > 0) {
     const uint64_t taken = std::min(count, 64 - to % 64);
+    prepare(to / 64);
     room_[to / 64] |= (word_at(view.limbs(), from) & (UINT64_MAX >> (64 - taken))) << (to % 64);
     to += taken;
     from += taken;
     count -= taken;
     if (const size_t whole = count / 64; whole > 4) {
-      const uint64_t* source = view.data() + from / 64;
-      if (from % 64 == 0) {
-        std::copy_n(source, whole - 1, &room_[to / 64]);
-      } else {
-        // This also fills part of the limb after them, with bits that belong there.
-        mpn_rshift(&room_[to / 64], source, static_cast<mp_size_t>(whole), from % 64);
-      }
+      copy_limbs(view.data(), from, whole - 1, &room_[to / 64]);
+      ready_ = std::max(ready_, to / 64 + whole - 1);
       to += 64 * (whole - 1);
       from += 64 * (whole - 1);
       count -= 64 * (whole - 1);

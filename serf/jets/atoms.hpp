@@ -108,15 +108,14 @@ Noun make_bytes(Heap& heap, uint64_t count, Fill fill) {
   return heap.finish_atom(room);
 }
 
-// Builds an atom of at most `bits` bits from pieces that do not overlap.
+// Builds an atom of at most `bits` bits from pieces that do not overlap. If they come lowest first,
+// the room for a long one is not cleared before it is filled.
 class AtomBuilder {
  public:
-  // The first piece, if there is one, must fit.
-  AtomBuilder(Heap& heap, uint64_t bits, Noun first = {})
-      : heap_(heap), room_(bits <= 128 ? std::span(small_) : heap.begin_atom(limbs_for(bits))) {
-    const AtomView view(first);
-    std::fill(std::copy_n(view.data(), view.size(), room_.begin()), room_.end(), 0);
-  }
+  AtomBuilder(Heap& heap, uint64_t bits)
+      : heap_(heap),
+        room_(bits <= 128 ? std::span(small_) : heap.begin_atom(limbs_for(bits))),
+        ready_(bits <= 128 ? std::size(small_) : 0) {}
   AtomBuilder(const AtomBuilder&) = delete;
   AtomBuilder& operator=(const AtomBuilder&) = delete;
 
@@ -127,21 +126,32 @@ class AtomBuilder {
   }
 
   void put_word(uint64_t to, uint64_t word) {
-    if (word != 0) room_[to / 64] |= word << (to % 64);
+    if (word == 0) return;
+    prepare(to / 64 + 1);
+    room_[to / 64] |= word << (to % 64);
     if (const uint64_t high = word >> 1 >> (63 - to % 64); high != 0) room_[to / 64 + 1] |= high;
   }
 
   Noun finish() {
-    if (room_.data() != small_) return heap_.finish_atom(room_);
-    return wide_atom(heap_, Wide{small_[1]} << 64 | small_[0]);
+    if (room_.data() == small_) return wide_atom(heap_, Wide{small_[1]} << 64 | small_[0]);
+    prepare(room_.size() - 1);
+    return heap_.finish_atom(room_);
   }
 
  private:
+  // Clears what is not yet written, up to this limb and a little beyond.
+  void prepare(size_t limb) {
+    if (limb < ready_) return;
+    const size_t end = std::min(limb + 32, room_.size());
+    std::fill(room_.data() + ready_, room_.data() + end, 0);
+    ready_ = end;
+  }
   void put_limbs(uint64_t to, Noun atom, uint64_t count, uint64_t from);
 
   Heap& heap_;
   uint64_t small_[2] = {0, 0};
   std::span<uint64_t> room_;
+  size_t ready_;  // How many limbs are cleared or written.
 };
 
 // Builds a list from its first item to its last.

@@ -16,13 +16,6 @@ constexpr std::string_view verdict_format = FIEF_VERSION " 2";
 
 using Kind = Verdict::Kind;
 
-// `core` with `part` at `axis`. An atom that is in the way becomes a cell.
-Noun place(Heap& heap, Noun core, uint64_t axis, Noun part) {
-  for (; !slot(core, axis); axis /= 2)
-    part = axis % 2 == 0 ? heap.cell(part, {}) : heap.cell({}, part);
-  return heap.edit(core, Noun::direct(axis), part).value();
-}
-
 }  // namespace
 
 const Jet* Binder::bind(const Registration& registration, Noun example) {
@@ -122,17 +115,13 @@ Verdict Binder::probe(const Jet& jet, Noun example) {
 }
 
 std::optional<bool> Binder::passes(const Jet& jet, Noun example, Noun probe, uint64_t steps) {
-  Noun core = example;
-  const size_t count = jet.axes.size() - jet.unprobed_axes;
-  for (size_t i = 0; i < count; ++i) {
-    const bool is_last = jet.run != nullptr && i + 1 == count;
-    core = place(heap_, core, jet.axes[i], is_last ? probe : probe.head());
-    if (!is_last) probe = probe.tail();
-  }
+  const Noun core = with_probe(heap_, jet, example, probe);
   const PlainResult result = plain_nock(heap_, core, core.head(), steps,
                                         [this](Noun called) { return function_for(called); });
   if (result.kind == PlainResult::Kind::out_of_steps) return std::nullopt;
-  return agrees(jet.run != nullptr ? run_jet(heap_, jet, core) : probe, result);
+  if (jet.run != nullptr) return agrees(run_jet(heap_, jet, core), result);
+  for (size_t i = 0; i < jet.axes.size(); ++i) probe = probe.tail();
+  return agrees(probe, result);
 }
 
 // Polls the jetted gates that the ancestors hold. A majority is enough, so that a kernel that

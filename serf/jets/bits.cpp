@@ -109,7 +109,8 @@ void add_joins(JetList& jets) {
              const uint64_t offset = a.bits(a.blocks_in(low));
              const uint64_t length = offset + bit_count(high);
              if (length < 64) return Noun::direct(low.value() | high.value() << offset);
-             AtomBuilder result(heap, length, low);
+             AtomBuilder result(heap, length);
+             result.put(0, low);
              result.put(offset, high);
              return result.finish();
            });

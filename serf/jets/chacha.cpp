@@ -54,7 +54,8 @@ Noun derive_key(Heap& heap, Rounds rounds, Noun key, Wide nonce) {
   const Noun first = from_words(heap, std::span(block).first(4));
   const Noun last = from_words(heap, std::span(block).last(4));
   // The Hoon joins them with +cat, so a first half of zeros takes no room.
-  AtomBuilder joined(heap, 256, first);
+  AtomBuilder joined(heap, 256);
+  joined.put(0, first);
   joined.put(first.is_zero() ? 0 : 128, last);
   return joined.finish();
 }

@@ -22,6 +22,8 @@ std::string outcome_text(bool is_crash, Noun product) {
   return is_crash ? "crashes" : "gives " + brief_text(product);
 }
 
+}  // namespace
+
 std::string difference_text(const Jet& jet, Noun core, JetResult result, const PlainResult& plain) {
   std::string text = "jet check: " + jet.label + " differs on";
   for (const uint64_t axis : jet.axes) text += " " + brief_text(slot(core, axis).value_or(Noun{}));
@@ -30,8 +32,6 @@ std::string difference_text(const Jet& jet, Noun core, JetResult result, const P
   if (!jet.departure.empty()) text.append(" (expected where ").append(jet.departure) += ")";
   return text;
 }
-
-}  // namespace
 
 std::string brief_text(Noun noun) {
   constexpr size_t max_size = 160;

@@ -44,6 +44,8 @@ class Checker {
   std::map<std::pair<const Jet*, uint32_t>, Account> accounts_;  // By jet, and battery's mug.
 };
 
+// Names the jet, its arguments in `core`, and both outcomes.
+std::string difference_text(const Jet& jet, Noun core, JetResult result, const PlainResult& plain);
 // The start of a noun's text, however vast the noun.
 std::string brief_text(Noun noun);
 

@@ -55,6 +55,20 @@ void add_virtualization(JetList& jets) {
   add_hook("one/two/tri/qua/vi/mule", "mute", traps);
 }
 
+// The Hoon of +stir, and so of +star and +plus, parses its first item a second time, as the default
+// sample of a gate. On nested input that takes exponential time.
+void add_parsers(JetList& jets) {
+  // The rule takes any one character, and the items are gathered in a list.
+  const std::string gates =
+      "[[0 6] 0 0] [[6 [3 0 13] [[0 12] [1 0] [0 26] [0 12] 0 27] [0 12] 1 0] 0 0]";
+  jets.add({.label = "one/two/tri/qua/stir/fun",
+            .axes = {6, 60, 122, 123},
+            .kind = JetKind::pruned,
+            .dead_formula = "[8 [0 251] 9 2 10 [6 0 30] 0 2]",
+            .probes = "[[[1 1] 7 8 0] 0 " + gates + " [1 1] 0 [7 8 0] [1 1] 0] [[[1 2] 0] 5 " +
+                      gates + " [1 2] 0 5 [1 2] 0]"});
+}
+
 // Takes the size letter off an aura, and gives it, or 0 if there is none.
 char take_size(std::string_view& aura) {
   if (aura.empty() || aura.back() < 'A' || aura.back() > 'Z') return 0;
@@ -68,6 +82,7 @@ char take_size(std::string_view& aura) {
 void add_compiler(JetList& jets) {
   add_caches(jets);
   add_virtualization(jets);
+  add_parsers(jets);
 
   // Hoon 140 compares the sizes where it means the names, so the probes stay where both agree.
   jets.add("one/two/tri/qua/pen/fitz", two_arguments,

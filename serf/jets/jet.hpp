@@ -41,6 +41,7 @@ enum class JetKind : uint8_t {
   nest_cache,  // The same, but the last two axes are `seg` and `reg`, and are not in the key:
                // it stores only a yes with an empty `reg`, or a no with an empty `seg`.
   hook,        // Calls the gate that the nearest hook named `hook` gives, on the core's sample.
+  pruned,      // Runs the arm's own Nock, with 0 for the product of `dead_formula`.
 };
 
 // A function that the compiler knows well enough to emit its common case in line.
@@ -84,6 +85,8 @@ struct Jet {
   JetFunction run = nullptr;
   Intrinsic intrinsic = Intrinsic::none;
   std::string_view hook = {};
+  // In text: a part of the arm whose product is never used, and which cannot crash there.
+  std::string_view dead_formula = {};
   // Nouns in text, each a tuple of arguments on which the arm must agree with `run`. For a kind
   // that has no `run`, each tuple ends with the product that the arm must give.
   std::string probes = {};

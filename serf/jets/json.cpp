@@ -42,7 +42,9 @@ class Printer {
     } else if (part == Part::members) {
       const Noun sides = noun.tail();
       if (sides.is_atom()) return false;
-      push({{part, sides.head()}, {Part::member, noun.head()}, {part, sides.tail()}});
+      if (!sides.head().is_zero()) work_.push({part, sides.head()});
+      work_.push({Part::member, noun.head()});
+      if (!sides.tail().is_zero()) work_.push({part, sides.tail()});
     } else {
       if (!put_string(noun.head())) return false;
       text_ += ':';
@@ -64,10 +66,12 @@ class Printer {
     } else if (tag.is("b"_tas) && body.is_direct() && body.value() <= 1) {
       text_ += body.is_zero() ? "true" : "false";
     } else if (tag.is("a"_tas)) {
-      text_ += body.is_zero() ? "[," : "[";
+      text_ += '[';
+      if (body.is_zero()) text_ += ',';
       push({{Part::bracket, "]"_tas}, {Part::items, body}});
     } else if (tag.is("o"_tas)) {
-      text_ += body.is_zero() ? "{," : "{";
+      text_ += '{';
+      if (body.is_zero()) text_ += ',';
       push({{Part::bracket, "}"_tas}, {Part::members, body}});
     } else {
       return false;
@@ -79,13 +83,19 @@ class Printer {
     if (cord.is_cell()) return false;
     const AtomView view(cord);
     text_ += '"';
-    for (const uint8_t byte : view.bytes()) {
+    const auto is_special = [](uint8_t byte) {
+      return byte < ' ' || byte == '"' || byte == '\\' || byte == 0x7f;
+    };
+    for (std::string_view rest = view.bytes();;) {
+      const size_t plain = std::ranges::find_if(rest, is_special) - rest.begin();
+      text_.append(rest.data(), plain);
+      if (plain == rest.size()) break;
+      const uint8_t byte = rest[plain];
+      rest.remove_prefix(plain + 1);
       if (byte == '"' || byte == '\\' || byte == '\n') {
         text_ += {'\\', static_cast<char>(byte == '\n' ? 'n' : byte)};
-      } else if (byte < ' ' || byte == 0x7f) {
-        text_ += {'\\', 'u', '0', '0', hex_digits[byte / 16], hex_digits[byte % 16]};
       } else {
-        text_ += static_cast<char>(byte);
+        text_ += {'\\', 'u', '0', '0', hex_digits[byte / 16], hex_digits[byte % 16]};
       }
     }
     text_ += '"';

@@ -160,6 +160,13 @@ class Interpreter {
   WorkStack<Frame> frames_;
 };
 
+// `core` with `part` at `axis`. An atom that is in the way becomes a cell.
+Noun place(Heap& heap, Noun core, uint64_t axis, Noun part) {
+  for (; !slot(core, axis); axis /= 2)
+    part = axis % 2 == 0 ? heap.cell(part, {}) : heap.cell({}, part);
+  return heap.edit(core, Noun::direct(axis), part).value();
+}
+
 }  // namespace
 
 PlainResult plain_nock(Heap& heap, Noun subject, Noun formula, uint64_t max_steps,
@@ -174,6 +181,16 @@ bool agrees(JetResult jetted, const PlainResult& plain) {
   if (jetted.kind == JetResult::Kind::decline) return true;
   if (jetted.kind == JetResult::Kind::crash) return plain.kind == PlainResult::Kind::crash;
   return plain.kind == PlainResult::Kind::product && equal(plain.product, jetted.noun);
+}
+
+Noun with_probe(Heap& heap, const Jet& jet, Noun core, Noun probe) {
+  const size_t count = jet.axes.size() - jet.unprobed_axes;
+  for (size_t i = 0; i < count; ++i) {
+    const bool is_last = jet.run != nullptr && i + 1 == count;
+    core = place(heap, core, jet.axes[i], is_last ? probe : probe.head());
+    if (!is_last) probe = probe.tail();
+  }
+  return core;
 }
 
 JetResult run_jet(Heap& heap, const Jet& jet, Noun core) {

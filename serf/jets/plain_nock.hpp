@@ -30,6 +30,9 @@ PlainResult plain_nock(Heap& heap, Noun subject, Noun formula, uint64_t max_step
 // Whether a jet's answer stands for the outcome of a run that finished.
 bool agrees(JetResult jetted, const PlainResult& plain);
 
+// `core` with the arguments of one of the jet's probes.
+Noun with_probe(Heap& heap, const Jet& jet, Noun core, Noun probe);
+
 // Calls a jet on the arguments in `core`. Declines if one is absent, or the jet has no `run`.
 JetResult run_jet(Heap& heap, const Jet& jet, Noun core);
 

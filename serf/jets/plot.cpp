@@ -24,9 +24,10 @@ class Layout {
   [[nodiscard]] Noun size(Heap& heap) const { return heap.tuple(bloq_, end_ >> bloq_); }
 
   Noun atom(Heap& heap) {
+    if (placed_.empty()) return {};
     AtomBuilder result(heap, used_);
-    while (!placed_.empty()) {
-      const Placed field = placed_.pop();
+    // The first field is at the bottom.
+    for (const Placed& field : std::span(&placed_.top() + 1 - placed_.size(), placed_.size())) {
       result.put(field.to, field.atom, field.bits, field.from);
     }
     return result.finish();

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "common/aura.hpp"
 #include "serf/jets/atoms.hpp"
@@ -11,12 +12,13 @@
 namespace fief::jets {
 namespace {
 
-// At least `count` digits of `width` bits each.
-std::string digits_of(Noun atom, uint64_t width, uint64_t count = 1) {
-  constexpr std::string_view alphabet =
-      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-~";
+constexpr std::string_view alphabet =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-~";
+
+// At least one digit, of `width` bits each.
+std::string digits_of(Noun atom, uint64_t width) {
   const AtomView view(atom);
-  std::string digits(std::max(count, (view.bit_count() + width - 1) / width), '0');
+  std::string digits(std::max<uint64_t>(1, (view.bit_count() + width - 1) / width), '0');
   uint64_t from = width * digits.size();
   for (char& digit : digits)
     digit = alphabet[low_bits(word_at(view.limbs(), from -= width), width)];
@@ -101,6 +103,21 @@ JetResult parse(Heap& heap, Noun aura, Noun cord) {
   return text.find_first_of(" \n:") == std::string_view::npos ? Noun{} : JetResult::decline();
 }
 
+// Two digits for each of the low `count` bytes, and a single 0 for none.
+Noun print_hex(Heap& heap, uint64_t count, Noun atom) {
+  if (count == 0) return "0"_tas;
+  return make_bytes(heap, 2 * count, [&](std::span<uint8_t> text) {
+    uint8_t* to = text.data();
+    stream_bytes(heap, atom, count, Order::high_first, [&to](const uint8_t* bytes, size_t size) {
+      uint8_t* next = std::exchange(to, to + 2 * size);
+      for (const uint8_t byte : std::span(bytes, size)) {
+        *next++ = alphabet[byte / 16];
+        *next++ = alphabet[byte % 16];
+      }
+    });
+  });
+}
+
 // ~, or [~ byte-count atom].
 Noun parse_hex(Heap& heap, std::string_view text) {
   static constexpr auto values = [] {
@@ -166,12 +183,8 @@ void add_numerals(JetList& jets) {
            "[%ud '0'] [%ud '1.020'] [%ud '1020'] [%tas 'a-1'] [%tas '1'] [%p '~nec'] [%p 'nec']",
            [](Heap& heap, Atom aura, Atom cord) { return parse(heap, aura, cord); });
 
-  jets.add(
-      "one/two/tri/qua/pen/hex/mimes/base16/en", two_arguments, "[0 0] [3 2748] [1 2748]",
-      [](Heap& heap, Count length, Atom atom) {
-        heap.need_room(4 * length.value);
-        return heap.cord(digits_of(slice(heap, atom, 0, 8 * length.value), 4, 2 * length.value));
-      });
+  jets.add("one/two/tri/qua/pen/hex/mimes/base16/en", two_arguments, "[0 0] [3 2748] [1 2748]",
+           [](Heap& heap, Count length, Atom atom) { return print_hex(heap, length.value, atom); });
   jets.add("one/two/tri/qua/pen/hex/mimes/base16/de", one_argument, "0 '00aB' 'f01' 'fg'",
            [](Heap& heap, Atom cord) -> Noun { return parse_hex(heap, AtomView(cord).bytes()); });
 }

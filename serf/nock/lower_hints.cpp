@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/equal.hpp"
+#include "common/noun_text.hpp"
 #include "serf/nock/kept_memos.hpp"
 #include "serf/nock/lowering.hpp"
 
@@ -34,6 +35,20 @@ Match match_shape(const Registration* registration, const Shape* shape) {
 }
 
 Noun name_of(const Jet& jet) { return Noun::direct(std::bit_cast<uintptr_t>(&jet)); }
+
+// `formula` with the constant 0 in place of a part, if it has that part near its root.
+Noun without(Heap& heap, Noun formula, std::string_view part_text) {
+  constexpr size_t max_places = 2000;
+  const Noun part = parse_noun(heap, part_text);
+  std::vector<std::pair<uint64_t, Noun>> places{{1, formula}};
+  for (size_t next = 0; next < std::min(places.size(), max_places); ++next) {
+    const auto [axis, noun] = places[next];
+    if (equal(noun, part)) return heap.edit(formula, Noun::direct(axis), heap.tuple(1, 0)).value();
+    if (noun.is_atom() || peg(axis, 3) == 0) continue;
+    places.insert(places.end(), {{peg(axis, 2), noun.head()}, {peg(axis, 3), noun.tail()}});
+  }
+  return formula;
+}
 
 // The bits in `count` blocks of a constant size, if that is a small number.
 std::optional<uint32_t> small_bit_count(Noun bloq, Noun count) {
@@ -216,6 +231,8 @@ Value* Lowering::run_jet(const Jet& jet, const Registration& registration, Value
       key.insert(key.end(), all.begin(), all.begin() + static_cast<ptrdiff_t>(key_size));
       return memoize(battery, core, key, false, all.subspan(key_size));
     }
+    case JetKind::pruned:
+      return evaluate(without(linker_.heap(), battery, jet.dead_formula), core, position);
     case JetKind::hook:
       break;
   }

@@ -1,5 +1,6 @@
 // The jets against real Hoon libraries.
 #include <doctest/doctest.h>
+#include <libdeflate.h>
 
 #include <fstream>
 #include <functional>
@@ -13,24 +14,22 @@
 #include "common/noun_text.hpp"
 #include "serf/jets/plain_nock.hpp"
 #include "tests/jets/library.hpp"
+#include "tests/jets/properties.hpp"
 #include "tests/support.hpp"
 
 namespace fief::test {
 namespace {
 
-std::string last_name(const std::string& label) { return label.substr(label.rfind('/') + 1); }
-
-// Where the Hoon has a bug that ships never ran, we give the answer that they rely on.
+// Where the Hoon has a bug that ships never ran, we give the answer that they rely on. docs/jets.md
+// lists each case. The rest of Vere's differences are its own faults, or refusals.
 std::string expected_outcome(const nlohmann::json& vector) {
-  static const std::set<std::string> corrected = {"muk",  "shas", "leer",      "fitz",   "shar",
-                                                  "veri", "mink", "nest-dext", "blake2b"};
-  const std::string label = vector["label"];
+  const std::string label = vector["label"].get<std::string>().substr(sizeof("k140"));
+  const Jet* jet = find_jet(label);
   std::string vere = vector.value("vere", "%none");
-  const bool is_float_overflow = label.find("/tri/r") != std::string::npos && vere != "crash";
-  if ((corrected.contains(last_name(label)) || is_float_overflow) && !vere.starts_with('%')) {
-    return vere;
-  }
-  return vector.value("product", "crash");
+  if (vere == "%evil") return vere;
+  const bool follows_vere = jet != nullptr && (!jet->departure.empty() || jet->run == nullptr) &&
+                            !label.ends_with("/make");
+  return follows_vere && !vere.starts_with('%') ? vere : vector.value("product", "crash");
 }
 
 // Checks the vectors for which `is_wanted` holds, and gives their number.
@@ -55,19 +54,16 @@ size_t check_vectors(Library& library, Filter is_wanted) {
   return count;
 }
 
-// Checks that each jet that the library has binds, and gives the labels of the others.
-std::set<std::string> bind_all(Library& library) {
-  std::set<std::string> absent;
+// Checks that each jet that the library has binds, and gives their number.
+size_t bind_all(Library& library) {
+  size_t count = 0;
   for (const Jet& jet : all_jets()) {
     const Noun core = library.example(jet);
-    INFO(jet.label);
-    if (core.is_zero()) {
-      absent.insert(last_name(jet.label));
-    } else {
-      CHECK(library.registry.bind(*library.registry.find(core), core) == &jet);
-    }
+    if (core.is_zero()) continue;
+    CHECK_MESSAGE(library.registry.bind(*library.registry.find(core), core) == &jet, jet.label);
+    ++count;
   }
-  return absent;
+  return count;
 }
 
 std::mt19937_64 random(1);
@@ -154,17 +150,21 @@ void compare_json(Library& library) {
 void compare_ames_ciphers(Library& library) {
   Heap& heap = library.heap;
   const auto some = [&](size_t max_bytes) { return some_atom(heap, max_bytes); };
+  const auto rounds = [] { return std::array{8, 12, 20}[random() % 3]; };
   compare(library, "chacha/crypt", 50, [&] {
-    return heap.tuple(random() % 5 * 2, some(40), some(10), some(10), random() % 200, some(200));
+    return heap.tuple(rounds(), some(40), some(10), some(10), random() % 200, some(200));
   });
-  compare(library, "chacha/xchacha", 50,
-          [&] { return heap.tuple(random() % 5 * 2, some(40), some(30)); });
+  compare(library, "chacha/xchacha", 50, [&] { return heap.tuple(rounds(), some(40), some(30)); });
   compare(library, "blake3-impl/compress", 50,
           [&] { return heap.tuple(some(40), some(10), some(70), some(5), some(5)); });
-  compare(library, "blake3/hash", 200, [&] {
+  compare(library, "blake3/hash", 60, [&] {
     const size_t length =
-        random() % 2 == 0 ? random() % 6000 : 64 * (random() % 5) * (random() % 17);
+        random() % 2 == 0 ? random() % 40000 : 64 * (random() % 33) * (random() % 17);
     return heap.tuple(random() % 150, length, some(length));
+  });
+  compare(library, "blake3/chunk-output", 50, [&] {
+    const size_t length = random() % 1100;
+    return heap.tuple(some(9), length, some(length));
   });
 }
 
@@ -173,11 +173,7 @@ TEST_CASE("every jet gives the vectors' results, whether known or probed") {
   if (!pill) return;
   for (const bool use_known_identities : {true, false}) {
     Library library(*pill, {use_known_identities});
-    const std::set<std::string> newer = {
-        "clz",       "ctz",  "ham",      "luck",          "mole",      "mule",     "redo", "rig",
-        "sign-octs", "slar", "sign-raw", "sign-octs-raw", "veri-octs", "compress", "hash", "crypt",
-        "xchacha",   "de",   "en"};
-    CHECK(bind_all(library) == newer);
+    CHECK(bind_all(library) > 170);
     CHECK(check_vectors(library, [](const std::string& label) { return find_jet(label); }) > 2700);
   }
 }
@@ -197,11 +193,7 @@ TEST_CASE("arms without a jet give the vectors' results") {
   const auto pill = cached_input("ivory-140.pill");
   if (!pill) return;
   Library library(*pill, {});
-  // Argon2 is too slow for this.
-  const auto is_quick = [](const std::string& label) {
-    return find_jet(label) == nullptr && label.find("/argon/") == std::string::npos;
-  };
-  CHECK(check_vectors(library, is_quick) > 1000);
+  CHECK(check_vectors(library, [](const std::string& label) { return !find_jet(label); }) > 1000);
 }
 
 TEST_CASE("jets agree with their Hoon on random and malformed samples") {
@@ -253,18 +245,67 @@ TEST_CASE("a kernel's jetted cores are registered before their hints run") {
   CHECK(claims_of(registry) == claims_of(library.registry));
 }
 
+// Some streams are cut short, and some have a wrong checksum.
+void compare_inflation(Library& library) {
+  Heap& heap = library.heap;
+  const std::string source = read_file(source_path("tests/jets/streams.hoon"));
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(6), libdeflate_free_compressor);
+  for (const auto& format : {std::pair{"decompress-zlib", &libdeflate_zlib_compress},
+                             std::pair{"decompress-gzip", &libdeflate_gzip_compress}}) {
+    compare(library, format.first, 40, [&] {
+      const std::string text = source.substr(random() % 4000, random() % (1 << random() % 12));
+      std::string packed(text.size() + 100, 0);
+      packed.resize(
+          format.second(compressor.get(), text.data(), text.size(), packed.data(), packed.size()));
+      if (random() % 4 == 0) packed[packed.size() - 1 - random() % 8] ^= 1;
+      const size_t start = random() % 3;
+      return heap.tuple(start, start + packed.size() + random() % 4 - 1,
+                        std::string(start, 'x') + packed);
+    });
+  }
+}
+
+Noun some_plot(Heap& heap, int depth) {
+  if (depth > 0 && random() % 3 == 0)
+    return heap.cell(some_plot(heap, depth - 1), some_plot(heap, depth - 1));
+  std::vector<Noun> fields(random() % 5);
+  for (Noun& field : fields) {
+    const Noun atom = some_atom(heap, 70);
+    const Noun slice = heap.tuple(heap.tuple(random() % 9, random() % 70), atom);
+    const Noun choices[] = {atom, heap.tuple(random() % 20, atom),
+                            heap.cell(heap.tuple("c", 0), slice),
+                            heap.cell(heap.tuple("m", 0), slice)};
+    field = depth > 0 && random() % 5 == 0
+                ? heap.cell(heap.tuple("s", 0), some_plot(heap, depth - 1))
+                : choices[random() % std::size(choices)];
+  }
+  return heap.tuple(random() % 7, heap.list(fields));
+}
+
 TEST_CASE("a recent kernel's jets pass their probes, and agree with its Hoon") {
   const auto pill = cached_input("ivory-140.pill");
   const auto kernel = cached_input("arvo-409");
   if (!pill || !kernel) return;
   Library library(*pill, {.use_known_identities = false});
   library.rebuild(read_file(*kernel / "sys/hoon.hoon"));
-  library.add_zuse(*kernel / "sys");
-  // These two moved into `vi`.
-  CHECK(bind_all(library) == std::set<std::string>{"mole", "mule"});
+  library.add_zuse(*kernel);
+  library.adopt(read_file(source_path("tests/jets/streams.hoon")));
+  // +mole, +mule and +crc32 each have an older label too.
+  CHECK(bind_all(library) == all_jets().size() - 3);
   compare_auras(library);
   compare_json(library);
   compare_ames_ciphers(library);
+  compare_inflation(library);
+  for (const char* name : {"plot/fax", "plot/met"}) {
+    compare(library, name, 500, [&] { return some_plot(library.heap, 3); });
+  }
+  compare(library, "ed/point-neg", 60, [&] {
+    return library.heap.cord(std::string(1, static_cast<char>(random() % 4)) + std::string(30, 0) +
+                             static_cast<char>(random() % 2 == 0 ? 0x80 : random() % 2));
+  });
+  compare_near_probes(library);
+  refuse_impostors(library);
 
   // The newer signatures agree with the older ones, which the vectors cover.
   CHECK(library

@@ -41,7 +41,7 @@ void print_claims(std::span<char*> paths) {
       const std::string source = read_file(path / "sys/hoon.hoon");
       library->rebuild(source);
       library->rebuild(source);
-      library->add_zuse(path / "sys");
+      library->add_zuse(path);
     } else {
       library = std::make_unique<test::Library>(path, Registry::Options{false});
     }

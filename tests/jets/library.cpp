@@ -47,16 +47,20 @@ std::string source_for(std::string_view label) {
   // These do not follow from their labels.
   static const std::pair<std::string_view, const char*> by_ending[] = {
       {"secp256k1/sign", "ecdsa-raw-sign:secp256k1:secp:crypto"},
+      {"stir/fun", "(star next)"},
       {"argon/argon2", "(argon2-urbit:argon2:crypto 32)"},
       {"blake3/hash", "blake3:blake:crypto"},
       {"blake3-impl/compress", "compress:blake3:blake:crypto"},
+      {"blake3/chunk-output", "chunk-output:blake3:blake:crypto"},
+      {"checksum/crc/crc32", "crc32:crc:checksum"},
       {"chacha/crypt", "chacha:crypto"},
       {"chacha/xchacha", "xchacha:chacha:crypto"},
   };
   for (const auto& [ending, source] : by_ending) {
     if (label.ends_with(ending)) return source;
   }
-  for (const std::string_view layer : {"one/", "two/", "tri/", "qua/", "pen/", "hex/"}) {
+  for (const std::string_view layer : {"one/", "two/", "tri/", "qua/", "pen/", "hex/", "lull/",
+                                       "non/", "bytestream-v0/", "zlib-v0/"}) {
     if (label.starts_with(layer)) label.remove_prefix(layer.size());
   }
   std::string source;
@@ -120,10 +124,13 @@ void Library::rebuild(std::string_view hoon_source) {
 
 void Library::add_zuse(const std::filesystem::path& folder) {
   adopt("+>");
-  adopt(read_file(folder / "arvo.hoon"));
+  adopt(read_file(folder / "sys/arvo.hoon"));
   adopt("..part");
-  adopt(read_file(folder / "lull.hoon"));
-  adopt(read_file(folder / "zuse.hoon"));
+  adopt(read_file(folder / "sys/lull.hoon"));
+  adopt(read_file(folder / "sys/zuse.hoon"));
+  // The last core of this library is +mice, in the kernels that have it.
+  const std::string pill = read_file(folder / "lib/pill.hoon");
+  if (const size_t at = pill.find("~%  %non "); at != std::string::npos) adopt(pill.substr(at));
 }
 
 Noun Library::evaluate(std::string_view hoon) {

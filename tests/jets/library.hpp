@@ -23,8 +23,10 @@ class Library {
 
   // Compiles hoon.hoon, and from then on uses the result.
   void rebuild(std::string_view hoon_source);
-  // Compiles Arvo, lull and zuse from a kernel's `sys` folder, and adds them to the library.
+  // Compiles Arvo, lull and zuse from a kernel's folder, and adds them to the library.
   void add_zuse(const std::filesystem::path& folder);
+  // Makes the product of some Hoon the library. Requires a `rebuild` first.
+  void adopt(std::string_view hoon);
 
   Noun evaluate(std::string_view hoon);
   // A core that has the jet's label, or 0 if this library has none.
@@ -37,7 +39,6 @@ class Library {
  private:
   // [type formula], from the compiler.
   Noun compile(std::string_view hoon);
-  void adopt(std::string_view hoon);
 
   Root ride_{heap};
   Root type_{heap};

@@ -19,8 +19,8 @@
 =/  sealed  |=(text=@ (~(en sivc:aes:crypto atom-1 ~[word]) text))
 =/  [seed=@ hash=@]  [(random 8 31) (random 9 31)]
 =/  point  (puck:ed:crypto seed)
-=+  :*  word=word  seed=seed  hash=hash  point=point  source=source
-        atom-1=atom-1  atom-2=atom-2
+=+  :*  word=word  seed=seed  hash=hash  point=point  source=source  ed=ed:crypto  curve=secp256k1:secp:crypto
+        atom-1=atom-1  atom-2=atom-2  next-2=+(atom-2)
         half-1=(random 10 16)  half-2=(random 11 1.048.575)
         wide=(random 12 32.768)  narrow=(random 13 16.384)  page=(random 14 1.024)
         octs-1=[32 atom-1]  octs-2=[1.048.576 atom-2]
