@@ -2,8 +2,12 @@
 #include <botan/aead.h>
 #include <botan/block_cipher.h>
 
+#include <optional>
+#include <utility>
+
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
+#include "serf/jets/kept.hpp"
 
 namespace fief::jets {
 namespace {
@@ -21,23 +25,23 @@ std::string cipher_name(size_t key_bytes) { return "AES-" + std::to_string(8 * k
 template <size_t key_bytes, Direction direction>
 JetResult one_block(Heap& heap, Noun key, Noun block) {
   if (byte_count(key) > key_bytes || byte_count(block) > block_bytes) return JetResult::decline();
-  static const auto cipher = Botan::BlockCipher::create_or_throw(cipher_name(key_bytes));
-  cipher->set_key(big_endian<key_bytes>(key).data(), key_bytes);
+  static auto& cipher = keep(Botan::BlockCipher::create_or_throw(cipher_name(key_bytes)));
+  cipher.set_key(big_endian<key_bytes>(key).data(), key_bytes);
   auto bytes = big_endian<block_bytes>(block);
-  direction == Botan::ENCRYPTION ? cipher->encrypt(bytes.data()) : cipher->decrypt(bytes.data());
+  direction == Botan::ENCRYPTION ? cipher.encrypt(bytes.data()) : cipher.decrypt(bytes.data());
   return from_big_endian(heap, bytes);
 }
 
 template <size_t key_bytes, Direction direction>
 JetResult chain(Heap& heap, Noun key, Noun start, Noun text) {
   if (byte_count(key) > key_bytes || byte_count(start) > block_bytes) return JetResult::decline();
-  static const auto mode =
-      Botan::Cipher_Mode::create_or_throw(cipher_name(key_bytes) + "/CBC/NoPadding", direction);
-  mode->set_key(big_endian<key_bytes>(key).data(), key_bytes);
-  mode->start(big_endian<block_bytes>(start).data(), block_bytes);
+  static auto& mode = keep(
+      Botan::Cipher_Mode::create_or_throw(cipher_name(key_bytes) + "/CBC/NoPadding", direction));
+  mode.set_key(big_endian<key_bytes>(key).data(), key_bytes);
+  mode.start(big_endian<block_bytes>(start).data(), block_bytes);
   const uint64_t blocks = std::max<uint64_t>(1, (byte_count(text) + block_bytes - 1) / block_bytes);
   Bytes bytes = big_endian(heap, text, blocks * block_bytes);
-  mode->process(bytes.data(), bytes.size());
+  mode.process(bytes.data(), bytes.size());
   return from_big_endian(heap, bytes);
 }
 
@@ -45,18 +49,22 @@ JetResult chain(Heap& heap, Noun key, Noun start, Noun text) {
 template <size_t half_bytes, Direction direction>
 Botan::AEAD_Mode* start_siv(Heap& heap, Noun key, Noun extras) {
   if (byte_count(key) > 2 * half_bytes) return nullptr;
-  static const auto mode =
-      Botan::AEAD_Mode::create_or_throw(cipher_name(half_bytes) + "/SIV", direction);
-  mode->reset();
-  mode->set_key(big_endian<2 * half_bytes>(key).data(), 2 * half_bytes);
+  static auto& mode =
+      keep(Botan::AEAD_Mode::create_or_throw(cipher_name(half_bytes) + "/SIV", direction));
+  mode.reset();
+  // All of a peer's packets have the same key.
+  static std::optional<std::array<uint8_t, 2 * half_bytes>> last_key;
+  if (const auto bytes = big_endian<2 * half_bytes>(key); std::exchange(last_key, bytes) != bytes) {
+    mode.set_key(bytes.data(), bytes.size());
+  }
   for (size_t i = 0; i < max_extras && extras.is_cell() && extras.head().is_atom(); ++i) {
     const Bytes extra = big_endian(heap, extras.head(), byte_count(extras.head()));
-    mode->set_associated_data_n(i, extra.data(), extra.size());
+    mode.set_associated_data_n(i, extra.data(), extra.size());
     extras = extras.tail();
   }
   if (!extras.is_zero()) return nullptr;
-  mode->start();
-  return mode.get();
+  mode.start();
+  return &mode;
 }
 
 JetResult seal(Heap& heap, Botan::AEAD_Mode* mode, Noun plain) {

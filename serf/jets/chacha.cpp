@@ -4,6 +4,7 @@
 #include <map>
 
 #include "serf/jets/define.hpp"
+#include "serf/jets/kept.hpp"
 #include "serf/jets/mixing.hpp"
 
 namespace fief::jets {
@@ -20,10 +21,11 @@ struct Rounds : Count {
 // of the counter goes in as the start of a 96-bit nonce.
 JetResult crypt(Heap& heap, Rounds rounds, Noun key, uint64_t nonce, uint64_t counter,
                 uint64_t length, Noun text) {
-  static std::map<uint64_t, std::unique_ptr<Botan::StreamCipher>> ciphers;
-  auto& cipher = ciphers[rounds.value];
-  if (!cipher) {
-    cipher = Botan::StreamCipher::create_or_throw("ChaCha(" + std::to_string(rounds.value) + ")");
+  static std::map<uint64_t, Botan::StreamCipher*> ciphers;
+  Botan::StreamCipher*& cipher = ciphers[rounds.value];
+  if (cipher == nullptr) {
+    cipher =
+        &keep(Botan::StreamCipher::create_or_throw("ChaCha(" + std::to_string(rounds.value) + ")"));
   }
   const Wide long_nonce = Wide{nonce} << 32 | counter >> 32;
   cipher->set_key(words_of<std::array<uint8_t, sizeof(Key)>>(key).data(), sizeof(Key));

@@ -9,6 +9,7 @@
 #include "common/error.hpp"
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
+#include "serf/jets/kept.hpp"
 
 namespace fief::jets {
 namespace {
@@ -29,9 +30,9 @@ template <int bits>
 void add_keccak(JetList& jets) {
   jets.add("one/two/tri/qua/pen/hex/kecc/k" + std::to_string(bits), two_arguments, "[5 'abc']",
            [](Heap& heap, Count length, Atom text) {
-             static const auto keccak =
-                 Botan::HashFunction::create_or_throw("Keccak-1600(" + std::to_string(bits) + ")");
-             return digest(heap, *keccak, length.value, text, Order::low_first);
+             static auto& keccak = keep(
+                 Botan::HashFunction::create_or_throw("Keccak-1600(" + std::to_string(bits) + ")"));
+             return digest(heap, keccak, length.value, text, Order::low_first);
            });
 }
 
@@ -111,8 +112,8 @@ void add_digests(JetList& jets) {
   jets.add("one/two/tri/qua/pen/hex/ripemd/ripemd160", two_arguments, "[5 'abc']",
            [](Heap& heap, Count length, Atom text) -> JetResult {
              if (byte_count(text) > length.value) return JetResult::decline();
-             static const auto ripemd = Botan::HashFunction::create_or_throw("RIPEMD-160");
-             return digest(heap, *ripemd, length.value, text, Order::high_first);
+             static auto& ripemd = keep(Botan::HashFunction::create_or_throw("RIPEMD-160"));
+             return digest(heap, ripemd, length.value, text, Order::high_first);
            });
 
   Jet& blake = jets.add(

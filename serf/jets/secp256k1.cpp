@@ -6,6 +6,7 @@
 
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
+#include "serf/jets/kept.hpp"
 
 namespace fief::jets {
 namespace {
@@ -38,7 +39,7 @@ Noun pair_of_numbers(Heap& heap, std::span<const uint8_t> bytes) {
 // RFC 6979, in the form that libsecp256k1 calls. Its own has no use of the processor's SHA-256.
 int make_nonce(uint8_t* nonce, const uint8_t* hash, const uint8_t* key, const uint8_t* /*scheme*/,
                void* /*extra*/, unsigned attempt) {
-  static Botan::HMAC_DRBG generator("SHA-256");
+  static auto& generator = keep(std::make_unique<Botan::HMAC_DRBG>("SHA-256"));
   Pair seed;
   std::copy_n(hash, number_bytes, std::copy_n(key, number_bytes, seed.begin()));
   generator.initialize_with(seed.data(), seed.size());

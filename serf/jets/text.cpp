@@ -103,9 +103,8 @@ JetResult parse(Heap& heap, Noun aura, Noun cord) {
   return text.find_first_of(" \n:") == std::string_view::npos ? Noun{} : JetResult::decline();
 }
 
-// Two digits for each of the low `count` bytes, and a single 0 for none.
+// Two digits for each of the low `count` bytes.
 Noun print_hex(Heap& heap, uint64_t count, Noun atom) {
-  if (count == 0) return "0"_tas;
   return make_bytes(heap, 2 * count, [&](std::span<uint8_t> text) {
     uint8_t* to = text.data();
     stream_bytes(heap, atom, count, Order::high_first, [&to](const uint8_t* bytes, size_t size) {

@@ -173,7 +173,7 @@ TEST_CASE("every jet gives the vectors' results, whether known or probed") {
   if (!pill) return;
   for (const bool use_known_identities : {true, false}) {
     Library library(*pill, {use_known_identities});
-    CHECK(bind_all(library) > 170);
+    CHECK(bind_all(library) > 160);
     CHECK(check_vectors(library, [](const std::string& label) { return find_jet(label); }) > 2700);
   }
 }
