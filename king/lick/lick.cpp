@@ -99,6 +99,7 @@ class LickDriver final : public Driver {
   void open(Noun name, const std::string& file) {
     if (ports_.contains(file)) return;
     if (ports_.size() == max_ports) throw Error("256 ports are open already; close some");
+    devices_.remove(file);  // The folder of ports that have closed.
     const fs::path path = devices_.prepare(file);
     // An address holds about 100 bytes, so the socket gets its name once it is listening.
     const fs::path draft = path.parent_path() / ".fief-draft";

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # A poke of 4 MB between two zuse 409 ships of one runtime, from Return until it is acknowledged.
 (
   # shellcheck source=tests/drivers/ferry.sh

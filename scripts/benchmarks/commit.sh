@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154,SC2317
 # A |commit of one edited agent on a zuse 409 ship, from Return until the commit is durable.
 (
   # shellcheck source=tests/drivers/ferry.sh

@@ -36,7 +36,7 @@ enter() {
 # followed by $3.
 start_ferry() {
   local pier=$1${3-}
-  king[$pier]=${king[$1]}
+  king["$pier"]=${king[$1]}
   rm -rf "$pier-running"
   cp -a "$2" "$pier-running"
   start_ship "$pier"
