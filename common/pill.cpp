@@ -117,8 +117,8 @@ std::string Kelvins::text() const {
   return text;
 }
 
-std::optional<Kelvins> kelvins_of(const Pill& pill) {
-  for (const Noun ovum : pill.user) {
+std::optional<Kelvins> kelvins_of(std::span<const Noun> ova) {
+  for (const Noun ovum : ova) {
     const std::optional<PillDesk> desk = parked_desk(ovum);
     if (!desk || desk->name != "base") continue;
     Kelvins kelvins{};

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,8 +57,8 @@ struct Kelvins {
 
 inline constexpr Kelvins newest_kelvins{{408, 320, 234, 135}};
 
-// Read from the text of the sources in its %base desk. Nothing if it has none.
-std::optional<Kelvins> kelvins_of(const Pill& pill);
+// Read from the text of the sources in the %base desk that one of these commits, if any does.
+std::optional<Kelvins> kelvins_of(std::span<const Noun> ova);
 
 // Ova for Arvo itself.
 Noun arvo_ovum(Heap& heap, Noun card);

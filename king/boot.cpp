@@ -78,17 +78,6 @@ uint64_t ask_hoon_kelvin(Heap& heap, const std::string& serf) {
   return kelvin;
 }
 
-// Arvo would refuse too, but only after building itself, which without jets would never end.
-void require_runnable(const Pill& pill, const std::string& name, const Kelvins& offered,
-                      const std::string& other_serf) {
-  const std::optional<Kelvins> needed = kelvins_of(pill);
-  if (!needed || std::ranges::equal(offered.numbers, needed->numbers, std::less_equal())) return;
-  throw Error(fmt::format("{} needs {}, but {} runs only as far as {}; {}", name, needed->text(),
-                          other_serf.empty() ? "this Fief" : other_serf, offered.text(),
-                          other_serf.empty() ? "use an older pill, or a newer Fief"
-                                             : "use an older pill, or leave out --serf-bin"));
-}
-
 void replace_base(Heap& heap, Pill& pill, const BootOptions& options) {
   const auto commit = std::ranges::find_if(pill.user, [](Noun ovum) {
     Noun wire, tag, desk, rest;
@@ -147,7 +136,6 @@ Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_v
   Pill pill = read_pill(heap, options);
   const uint64_t serf_hoon =
       other_serf.empty() ? newest_kelvins.hoon() : ask_hoon_kelvin(heap, other_serf);
-  require_runnable(pill, pill_name(options), kelvins_for(serf_hoon), other_serf);
   if (!options.base_folder.empty()) replace_base(heap, pill, options);
   const Props props = read_props(heap, options);
   const std::vector<Noun> runtime{version_ovum(heap, serf_hoon),
@@ -167,6 +155,19 @@ Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_v
     }
   }
   return batch;
+}
+
+// Arvo would refuse too, but only after building itself, which without jets would never end.
+void require_bootable(std::span<const Noun> events, uint64_t serf_hoon) {
+  std::vector<Noun> ova;
+  for (const Noun event : events) ova.push_back(slot(event, 3).value_or(Noun()));
+  const std::optional<Kelvins> needed = kelvins_of(ova);
+  const Kelvins& offered = kelvins_for(serf_hoon);
+  if (!needed || std::ranges::equal(offered.numbers, needed->numbers, std::less_equal())) return;
+  throw Error(fmt::format(
+      "the kernel needs {}, but the serf runs only as far as {}; {}", needed->text(),
+      offered.text(),
+      offered.hoon() == newest_kelvins.hoon() ? "get a newer Fief" : "leave out --serf-bin"));
 }
 
 std::string instance_knot() {

@@ -1,6 +1,7 @@
 // What the king tells a kernel about itself and the ship: at the first boot, and at every start.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,16 +30,19 @@ struct BootOptions {
 };
 
 // The first events of a fake ship. `other_serf` is the serf's executable, unless it is our own.
-// Throws an Error, naming the pill, if it is not one or that serf could not run it.
+// Throws an Error, naming the pill, if it is not one.
 Batch boot_sequence(Heap& heap, const BootOptions& options, Noun ship, bool is_verbose,
                     const std::string& other_serf = {});
+
+// Throws Error if a boot sequence builds a kernel that is too new for a serf. `serf_hoon` is the
+// Hoon kelvin in its %ripe.
+void require_bootable(std::span<const Noun> events, uint64_t serf_hoon);
 
 // A knot that differs from one start to the next.
 std::string instance_knot();
 
 // Ova for Arvo itself.
-// `serf_hoon` is the Hoon kelvin in the serf's %ripe.
-Noun version_ovum(Heap& heap, uint64_t serf_hoon = newest_kelvins.hoon());
+Noun version_ovum(Heap& heap, uint64_t serf_hoon);
 Noun entropy_ovum(Heap& heap);
 Noun verbosity_ovum(Heap& heap, bool is_verbose);
 

@@ -6,6 +6,7 @@
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
+#include "king/boot.hpp"
 
 namespace fief {
 namespace {
@@ -16,10 +17,11 @@ constexpr size_t max_open_play_bytes = size_t{4} << 20;
 }  // namespace
 
 Replay::Replay(Heap& heap, Console& console, SerfProcess& serf, const History& history,
-               uint64_t event, uint64_t last_event)
+               uint64_t serf_hoon, uint64_t event, uint64_t last_event)
     : heap_(heap),
       console_(console),
       serf_(serf),
+      serf_hoon_(serf_hoon),
       boot_length_(history.boot_length()),
       played_event_(event),
       last_event_(last_event) {
@@ -43,6 +45,7 @@ void Replay::send_more() {
       events.push_back(*event);
       mug = record.mug;
     } while (++sent < boot_length_);
+    if (first == 1) require_bootable(events, serf_hoon_);
     const std::string writ = jam(heap_.tuple("play"_tas, first, heap_.list(events)));
     serf_.send(writ);
     plays_.push_back({sent, mug, writ.size()});

@@ -15,8 +15,8 @@ namespace fief {
 class Replay {
  public:
   // Starts on the events after `event`, up to `last_event`.
-  Replay(Heap& heap, Console& console, SerfProcess& serf, const History& history, uint64_t event,
-         uint64_t last_event);
+  Replay(Heap& heap, Console& console, SerfProcess& serf, const History& history,
+         uint64_t serf_hoon, uint64_t event, uint64_t last_event);
 
   // Takes the serf's answer to a %play, and gives its mug. Throws if the event crashed or the log
   // has another.
@@ -39,6 +39,7 @@ class Replay {
   Heap& heap_;
   Console& console_;
   SerfProcess& serf_;
+  uint64_t serf_hoon_;
   uint64_t boot_length_;
   uint64_t played_event_;
   uint64_t last_event_;

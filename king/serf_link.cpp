@@ -170,7 +170,7 @@ void SerfLink::on_ripe(Noun ripe) {
     if (logged && mug_ != *logged) return reject("it does not match the log");
   }
   phase_ = Phase::replaying;
-  replay_.emplace(heap_, console_, *process_, *history_, event, goal());
+  replay_.emplace(heap_, console_, *process_, *history_, hoon_kelvin_, event, goal());
   if (replay_->is_done()) become_ready();
 }
 

@@ -29,7 +29,7 @@ std::string describe_pill(const std::filesystem::path& file) {
   add("kind", pill.is_ivory ? "ivory" : to_text(pill.name).value_or("unnamed"));
   add("size", format_ud(bytes.size()) + " bytes");
   add("mug", std::to_string(mug(pill.to_noun(heap))));
-  if (const std::optional<Kelvins> kelvins = kelvins_of(pill)) add("kelvins", kelvins->text());
+  if (const std::optional<Kelvins> kelvins = kelvins_of(pill.user)) add("kelvins", kelvins->text());
   if (const std::optional<Noun> formula = pill.compiler()) {
     add("compiler mug", std::to_string(mug(*formula)));
   }

@@ -124,7 +124,7 @@ Pill ivory_pill(Compiler& compiler, const DeskSource& base) {
 Noun with_cache(Engine& engine, Compiler& compiler, const Pill& pill) {
   Heap& heap = engine.heap;
   const Root body(heap, pill.to_noun(heap).tail());
-  std::vector<Noun> ova{kelvins_ovum(heap, "pill", kelvins_of(pill).value_or(newest_kelvins)),
+  std::vector<Noun> ova{kelvins_ovum(heap, "pill", kelvins_of(pill.user).value_or(newest_kelvins)),
                         arvo_ovum(heap, heap.tuple("whom", 0)),
                         arvo_ovum(heap, heap.tuple("wack", 0))};
   ova.insert(ova.end(), pill.kernel.begin(), pill.kernel.end());
