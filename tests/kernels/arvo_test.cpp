@@ -102,12 +102,15 @@ TEST_CASE_FIXTURE(Ship,
     if (!is_exported) words.insert(words.end() - 1, {"-F", "zod", "-B", pill, "-c"});
     king.emplace(isolated(words));
     await_live();
-    CHECK(client->ask("[0 %fyrd %base %code %noun %noun 0]").starts_with("[0 %avow 0 "));
-    CHECK(client->ask("[0 %fyrd %base %absent %noun %noun 0]").starts_with("[0 %avow 1 "));
-    CHECK(client->ask("[0 %ovum %c /sync %into %$ 1 [/note/txt ~ /text/plain 2 'hi'] ~]") ==
-          "[0 %news %done]");
-    CHECK(client->ask("[0 %ovum %c /sync %into %$ 1 [/app/ping/hoon ~ /text/plain 2 '(a'] ~]") !=
-          "[0 %news %done]");
+    // Vere closes a connection once its thread has ended.
+    CHECK(Client(pier).ask("[0 %fyrd %base %code %noun %noun 0]").starts_with("[0 %avow 0 "));
+    CHECK(Client(pier).ask("[0 %fyrd %base %absent %noun %noun 0]").starts_with("[0 %avow 1 "));
+    // The second does not build, so its trace goes into the log.
+    for (const char* file : {"/note/txt", "/app/ping/hoon"}) {
+      const std::string request =
+          fmt::format("[0 %ovum %c /sync %into %$ 1 [{} ~ /text/plain 2 '(a'] ~]", file);
+      CHECK(Client(pier).ask(request) == "[0 %news %done]");
+    }
     CHECK(stop().status == 0);
     CHECK(contains(king_says({"import", pier, pier.string() + "-back"}), "every mug matches"));
   }

@@ -75,6 +75,16 @@ TEST_CASE("an ivory pill is made from source, across four kelvins of Hoon") {
   CHECK(exit.output == "[136 409 16 [%.y p=~zod]]\n");
 }
 
+TEST_CASE("+star takes linear time on nested input") {
+  if (!cached_input("ivory-140.pill")) return;
+  const std::string hoon = fmt::format(
+      "=<  (scan \"{}{}\" nest)\n"
+      "|%  ++  nest  (knee *@ |.((cook |=(a=(list @) +((roll a add))) (ifix [pal par] (star "
+      "nest)))))  --",
+      std::string(100, '('), std::string(100, ')'));
+  CHECK(run({king_program(), {"eval"}}, hoon).output == "100\n");
+}
+
 TEST_CASE("eval -jn and eval -cn give Vere's bytes") {
   const auto vere = cached_input("vere-4.6");
   if (!vere || !cached_input("ivory-140.pill")) return;
