@@ -89,6 +89,7 @@ Pill brass_pill(Engine& engine, Compiler& compiler, const std::vector<Desk>& des
   const SourceFile& arvo = base.hoon_file("sys", "arvo");
   const Root hoon_formula(heap, compiler.formula());
   std::vector<Root> parks;
+  parks.reserve(desks.size());
   for (const Desk& desk : desks) parks.emplace_back(heap, park_ovum(engine, compiler, desk));
   compiler.add(arvo);
   const Noun lifecycle = compiler.evaluate("[aeon:eden:part boot:eden:part]");
