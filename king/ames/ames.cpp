@@ -26,9 +26,6 @@ class AmesDriver final : public Driver {
         our_(to_ship_number(*around.ship).value_or(0)),
         socket_(around.loop, [this](auto bytes, Address source) { sort(bytes, source); }) {
     bind(options.port);
-    if (!around.is_fake && !options.is_local) {
-      say("this ship cannot reach the real network from Fief, and runs as with -L");
-    }
   }
 
   void start(Ship& ship) override {

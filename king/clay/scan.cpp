@@ -91,7 +91,7 @@ Knots path_of(std::string_view file_name) {
 
 Noun change_noun(Heap& heap, const Knots& path, std::optional<std::string_view> contents) {
   Noun knots;
-  for (auto knot = path.rbegin(); knot != path.rend(); ++knot) knots = heap.tuple(*knot, knots);
+  for (size_t i = path.size(); i-- > 0;) knots = heap.tuple(path[i], knots);
   if (!contents) return heap.tuple(knots, 0);
   // Clay goes by the last knot, not by this type.
   return heap.tuple(knots, 0, heap.tuple("text", "plain", 0), contents->size(), *contents);

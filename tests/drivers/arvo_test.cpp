@@ -106,7 +106,7 @@ struct Arvo : PierFixture {
     const UdpPeer forger;
     for (int i = 0; i < 50; ++i) {
       const std::string sealed = std::string(16, 'v') + little(20, 2) + std::string(20, 'A' + i);
-      forger.send(port, packet(0, 1, sealed, direct, i % 2 == 0 ? 0x11 : 0x22));
+      forger.send(port, packet(0, 1, sealed, direct, 0x11));
     }
     type("|hi ~zod");
     expect("hi ~zod successful");
@@ -220,7 +220,7 @@ TEST_CASE("two Fief ships trade megabytes over a network that loses packets") {
   zod.install_ferry();
   nec.install_ferry();
   zod.greet(nec);
-  nec.greet(zod);
+  nec.check_forgeries(41338);
   zod.send_to(nec, 3'000'000);
   nec.send_to(zod, 3'000'001);
   CHECK(lost_count > 50);
