@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "common/error.hpp"
 #include "common/printable.hpp"
@@ -59,7 +60,8 @@ class Reader {
   };
 
   uint32_t number(const Profile::Frame& frame) {
-    const auto [found, is_new] = numbers_.try_emplace(frame, profile_.frames.size());
+    const auto [found, is_new] = numbers_.try_emplace(
+        {frame.kind, frame.name, frame.file, frame.line}, profile_.frames.size());
     if (is_new) profile_.frames.push_back(frame);
     return found->second;
   }
@@ -93,7 +95,7 @@ class Reader {
 
   Profile profile_;
   std::vector<Place> places_;
-  std::map<Profile::Frame, uint32_t> numbers_;
+  std::map<std::tuple<Kind, std::string, std::string, uint64_t>, uint32_t> numbers_;
   std::map<std::vector<uint32_t>, uint64_t> times_;
 };
 

@@ -16,8 +16,6 @@ struct Profile {
   enum class Kind : uint8_t { arm, line, jet, runtime };
 
   struct Frame {
-    auto operator<=>(const Frame&) const = default;
-
     Kind kind = Kind::arm;
     std::string name;
     std::string file = {};

@@ -1,7 +1,6 @@
 #include "serf/profile/profiler.hpp"
 
 #include <map>
-#include <ranges>
 
 #include "common/work_stack.hpp"
 #include "serf/kernel.hpp"
@@ -48,8 +47,10 @@ class Sources {
 
   std::optional<Noun> read(std::string_view view, std::string_view desk, std::string_view path) {
     std::vector<Noun> knots;
-    for (const auto knot : path | std::views::split('/') | std::views::drop(1)) {
-      knots.push_back(heap_.cord({knot.begin(), knot.end()}));
+    while (!path.empty()) {
+      const std::string_view knot = path.substr(1, path.find('/', 1) - 1);
+      knots.push_back(heap_.cord(knot));
+      path.remove_prefix(1 + knot.size());
     }
     const Noun own_gang = heap_.tuple(0, 0);
     // The answer is [~ %omen path mark noun].

@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(PierFixture, "-j and -P leave a trace and a profile") {
     track_ends[slice["tid"]] = slice["ts"].get<int64_t>() + slice["dur"].get<int64_t>();
   }
   const Words wanted{"/$/store %put", "commit", "peek"};
-  CHECK(!std::ranges::search(names, wanted).empty());
+  CHECK(std::search(names.begin(), names.end(), wanted.begin(), wanted.end()) != names.end());
 }
 
 TEST_CASE_FIXTURE(PierFixture, "metrics count events, failures and restarts") {
