@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "common/command.hpp"
 #include "common/error.hpp"
@@ -81,17 +82,21 @@ void clone_snapshot(const PierFolder& source, const PierFolder& draft) {
 
 // A mounted desk is the folder NAME, and NAME.jam among the indexes.
 void clone_mounts(const PierFolder& source, const PierFolder& draft) {
-  const fs::path indexes = fs::path(".fief") / "mounts";
-  if (!exists(source.path() / indexes)) return;
   const auto copy = [&](const fs::path& name) {
     if (!exists(source.path() / name)) return;
     fs::copy(source.path() / name, draft.path() / name,
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   };
+  const fs::path indexes = fs::path(".fief") / "mounts";
+  if (!exists(source.path() / indexes)) return;
   for (const auto& index : fs::directory_iterator(source.path() / indexes)) {
     if (index.path().extension() == ".jam") copy(index.path().stem());
   }
   copy(indexes);
+  // A desk has hundreds of files, and syncing each would take seconds on many disks.
+  if (syncfs(File(draft.path(), O_RDONLY).descriptor()) != 0) {
+    throw_system_error("cannot write the clone's desks");
+  }
 }
 
 int clone_pier(Arguments& arguments) {

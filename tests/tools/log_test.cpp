@@ -95,6 +95,7 @@ TEST_CASE_FIXTURE(PierFixture, "the log of a running pier is shown by range and 
 
 TEST_CASE_FIXTURE(PierFixture, "following the log shows each new event once, however vast") {
   create();
+  put("before", "1");  // Start-up events come before this one.
   const size_t count = lines_of(king_output({"log", pier})).size();
   Process follower({king_program(),
                     {"log", pier, "-f", "-n", "1", "--json", "--to", std::to_string(count + 2)}});

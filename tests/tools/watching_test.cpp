@@ -43,8 +43,10 @@ TEST_CASE_FIXTURE(PierFixture, "the profiler is switched on and off, and sees sh
   CHECK(sampled_time(file) > 0);
   CHECK(client->ask("[0 %profile %stop ~]") == "[0 %profile 0]");
 
-  Process command({king_program(), {"profile", pier, "-o", file}});
-  wait_until([&] { return has(read_file(fmt::format("/proc/{}/fd/2", command.id())), "Ctrl-C"); });
+  const auto said = folder.path() / "said";
+  Process command(
+      shell(R"(exec "$0" profile "$1" -o "$2" 2>"$3")", {king_program(), pier, file, said}));
+  wait_until([&] { return exists(said) && has(read_file(said), "Ctrl-C"); });
   kill(command.id(), SIGINT);
   CHECK(command.finish().status == 0);
   CHECK(sampled_time(file) == 0);
