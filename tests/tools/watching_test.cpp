@@ -52,18 +52,17 @@ TEST_CASE_FIXTURE(PierFixture, "the profiler is switched on and off, and sees sh
   CHECK(sampled_time(file) == 0);
 }
 
-TEST_CASE_FIXTURE(PierFixture, "a profile of Arvo names the library's arms and the vanes' lines") {
+TEST_CASE_FIXTURE(PierFixture, "a profile of Arvo names arms, lines and jets") {
   const auto pill = cached_input("brass-417.pill");
   if (!pill) return;
   launch({"-F", "zod", "-B", *pill, "-c", pier});
   const std::string file = folder.path() / "flames.folded";
   king_output({"profile", pier, "--start", "--rate", "5000"});
   king_output({"dojo", pier, "=pprint -build-file %/lib/pprint/hoon"});
-  for (int turn = 0; turn < 200; ++turn) client->ask("[0 %peek 1 %once %j %code ['~zod' ~]]");
+  king_output({"dojo", pier, "(met 3 (pow 3 10.000.000))"});
   king_output({"profile", pier, "--stop", "-o", file});
   const std::string stacks = read_file(file);
-  for (const char* frame :
-       {";+mint:ut;", ";+dext:nest:ut", ";+scry jael.hoon;", ";sys/vane/jael.hoon:", ";jet "}) {
+  for (const char* frame : {";+mint:ut;", ";+dext:nest:ut", " clay.hoon;", "/pow "}) {
     CHECK_MESSAGE(has(stacks, frame), std::string(frame));
   }
 
