@@ -287,6 +287,8 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
   const MemoCache::Key all(arguments, site.argument_count);
   switch (site.service) {
     case Service::jet: {
+      // A product that fills the nursery by itself may be garbage by the next poll.
+      const bool was_full = heap_.is_collection_due();
       const JetResult result = [&] {
         const Raised raised(is_in_jet_);
         return site.jet->run(heap_, arguments);
@@ -295,7 +297,7 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
       if (is_checking_) [[unlikely]]
         slog(registry_.check(*site.jet, jet_core(site, frame), result));
       if (result.kind != JetResult::Kind::product) return finish_jet(result, site, frame);
-      return with_poll(result.noun, frame);
+      return was_full ? with_poll(result.noun, frame) : result.noun;
     }
     case Service::find_memo:
       return memos_->use(all);
