@@ -5,9 +5,9 @@
 #include <cstring>
 #include <map>
 
-#include "common/region.hpp"
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
+#include "serf/jets/vectors.hpp"
 
 namespace fief::jets {
 namespace {
@@ -56,27 +56,106 @@ Bytes long_hash(std::span<const uint8_t> text, uint32_t length) {
   return hash;
 }
 
-[[gnu::always_inline]] inline void quarter(uint64_t& a, uint64_t& b, uint64_t& c, uint64_t& d) {
-  const auto step = [](uint64_t& sum, uint64_t term, uint64_t& mixed, int rotation) {
-    sum += term + 2 * uint64_t{static_cast<uint32_t>(sum)} * static_cast<uint32_t>(term);
-    mixed = std::rotr(mixed ^ sum, rotation);
+using Four [[gnu::vector_size(32)]] = uint64_t;
+using Halves [[gnu::vector_size(32)]] = uint32_t;
+
+// Each adds to `sum` twice the product of its low halves and those of `term`.
+struct PlainMultiplier {
+  void operator()(Four& sum, const Four& term) const {
+    sum += 2 * (sum & UINT32_MAX) * (term & UINT32_MAX);
+  }
+};
+#ifdef __x86_64__
+struct WideMultiplier {
+  [[FIEF_WIDE_VECTORS]] void operator()(Four& sum, const Four& term) const {
+    using Ints [[gnu::vector_size(32)]] = int;
+    sum += 2 * reinterpret_cast<Four>(__builtin_ia32_pmuludq256(reinterpret_cast<Ints>(sum),
+                                                                reinterpret_cast<Ints>(term)));
+  }
+};
+#else
+using WideMultiplier = PlainMultiplier;
+#endif
+
+// Mixes the columns and then the diagonals of two squares of words, which keep the processor busy
+// between them. Each is four rows.
+template <typename Multiplier>
+void permute(std::array<Four, 8>& rows) {
+  const auto step = [&rows](size_t sum, size_t term, size_t mixed, int rotation) {
+#pragma GCC unroll 2
+    for (size_t square = 0; square < 8; square += 4) {
+      Multiplier()(rows[square + sum], rows[square + term]);
+      rows[square + sum] += rows[square + term];
+      const Four word = rows[square + mixed] ^ rows[square + sum];
+      const auto halves = reinterpret_cast<Halves>(word);
+      rows[square + mixed] = rotation == 32 ? reinterpret_cast<Four>(__builtin_shufflevector(
+                                                  halves, halves, 1, 0, 3, 2, 5, 4, 7, 6))
+                                            : word >> rotation | word << (64 - rotation);
+    }
   };
-  step(a, b, d, 32);
-  step(c, d, b, 24);
-  step(a, b, d, 16);
-  step(c, d, b, 63);
+#pragma GCC unroll 2
+  for (size_t half = 0; half < 2; ++half) {
+    step(0, 1, 3, 32);
+    step(2, 3, 1, 24);
+    step(0, 1, 3, 16);
+    step(2, 3, 1, 63);
+#pragma GCC unroll 2
+    for (size_t square = 0; square < 8; square += 4) {
+      Four& left = rows[square + 1 + 2 * half];
+      Four& middle = rows[square + 2];
+      Four& right = rows[square + 3 - 2 * half];
+      left = __builtin_shufflevector(left, left, 1, 2, 3, 0);
+      middle = __builtin_shufflevector(middle, middle, 2, 3, 0, 1);
+      right = __builtin_shufflevector(right, right, 3, 0, 1, 2);
+    }
+  }
 }
 
-// Mixes eight pairs of words, which lie `Stride` words apart.
-template <size_t Stride>
-void permute(uint64_t* words) {
-  const auto at = [words](size_t i) -> uint64_t& { return words[i / 2 * Stride + i % 2]; };
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) quarter(at(i), at(4 + i), at(8 + i), at(12 + i));
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) {
-    quarter(at(i), at(4 + (i + 1) % 4), at(8 + (i + 2) % 4), at(12 + (i + 3) % 4));
+// The RFC's G. A block is eight rows of eight pairs of words.
+template <typename Multiplier>
+void compress_with(const Block& first, const Block& second, Block& output) {
+  std::array<Four, 32> input;
+  std::array<Four, 32> mixed;
+  for (size_t at = 0; at < input.size(); at += 8) {
+    std::array<Four, 8> rows;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) {
+      Four other;
+      std::memcpy(&rows[i], &first[4 * (at + i)], sizeof(Four));
+      std::memcpy(&other, &second[4 * (at + i)], sizeof(Four));
+      input[at + i] = rows[i] ^= other;
+    }
+    permute<Multiplier>(rows);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) mixed[at + i] = rows[i];
   }
+  for (size_t column = 0; column < 4; ++column) {
+    std::array<Four, 8> rows;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) {
+      const size_t at = 8 * i + column;
+      rows[i] = __builtin_shufflevector(mixed[at], mixed[at + 4], 0, 1, 4, 5);
+      rows[4 + i] = __builtin_shufflevector(mixed[at], mixed[at + 4], 2, 3, 6, 7);
+    }
+    permute<Multiplier>(rows);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) {
+      const size_t at = 8 * i + column;
+      const Four upper = input[at] ^ __builtin_shufflevector(rows[i], rows[4 + i], 0, 1, 4, 5);
+      const Four lower = input[at + 4] ^ __builtin_shufflevector(rows[i], rows[4 + i], 2, 3, 6, 7);
+      std::memcpy(&output[4 * at], &upper, sizeof(Four));
+      std::memcpy(&output[4 * at + 16], &lower, sizeof(Four));
+    }
+  }
+}
+
+[[FIEF_WIDE_VECTORS]] void compress_wide(const Block& first, const Block& second, Block& output) {
+  compress_with<WideMultiplier>(first, second, output);
+}
+
+// `output` may be one of the inputs.
+void compress(const Block& first, const Block& second, Block& output) {
+  (has_wide_vectors() ? compress_wide : compress_with<PlainMultiplier>)(first, second, output);
 }
 
 Block operator^(Block left, const Block& right) {
@@ -84,24 +163,16 @@ Block operator^(Block left, const Block& right) {
   return left;
 }
 
-// The RFC's G, on the xor of its two blocks.
-Block compress(const Block& input) {
-  Block mixed = input;
-  for (size_t row = 0; row < 8; ++row) permute<2>(&mixed[16 * row]);
-  for (size_t column = 0; column < 8; ++column) permute<16>(&mixed[2 * column]);
-  return mixed ^ input;
-}
-
 class Memory {
  public:
-  explicit Memory(const Settings& settings)
+  // Takes its blocks from the heap, whose pages are large and mostly in use already.
+  Memory(Heap& heap, const Settings& settings)
       : settings_(settings),
         slice_size_(settings.kibibytes / (slice_count * settings.lanes)),
         lane_size_(slice_count * slice_size_),
         block_count_(lane_size_ * settings.lanes),
-        region_(block_count_ * sizeof(Block)) {
-    prefer_huge_pages(region_.begin(), region_.end());
-  }
+        blocks_(reinterpret_cast<Block*>(
+            heap.begin_atom(block_count_ * std::tuple_size_v<Block>).data())) {}
 
   Bytes hash(Heap& heap, const Bytes& seed) {
     for (uint32_t lane = 0; lane < settings_.lanes; ++lane) {
@@ -124,9 +195,7 @@ class Memory {
   }
 
  private:
-  Block& at(uint64_t lane, uint64_t column) {
-    return reinterpret_cast<Block*>(region_.begin())[lane * lane_size_ + column];
-  }
+  Block& at(uint64_t lane, uint64_t column) { return blocks_[lane * lane_size_ + column]; }
 
   // One slice of one lane. `round` counts slices on through the passes.
   void fill(uint64_t round, uint64_t lane) {
@@ -137,8 +206,11 @@ class Memory {
     Block choices{};
     for (uint64_t index = first; index < slice_size_; ++index) {
       if (is_blind && (index == first || index % choices.size() == 0)) {
-        choices = compress(compress({pass, lane, slice, block_count_, settings_.passes,
-                                     settings_.variant.number, 1 + index / choices.size()}));
+        compress({},
+                 {pass, lane, slice, block_count_, settings_.passes, settings_.variant.number,
+                  1 + index / choices.size()},
+                 choices);
+        compress({}, choices, choices);
       }
       const uint64_t column = slice * slice_size_ + index;
       const Block& previous = at(lane, (column == 0 ? lane_size_ : column) - 1);
@@ -153,8 +225,13 @@ class Memory {
       const uint64_t other_column =
           (start + reach - 1 - (reach * (low * low >> 32) >> 32)) % lane_size_;
 
-      const Block next = compress(previous ^ at(other_lane, other_column));
-      at(lane, column) = pass > 0 && settings_.version == 0x13 ? next ^ at(lane, column) : next;
+      if (pass > 0 && settings_.version == 0x13) {
+        Block next;
+        compress(previous, at(other_lane, other_column), next);
+        at(lane, column) = next ^ at(lane, column);
+      } else {
+        compress(previous, at(other_lane, other_column), at(lane, column));
+      }
     }
   }
 
@@ -162,7 +239,7 @@ class Memory {
   uint64_t slice_size_;
   uint64_t lane_size_;
   uint64_t block_count_;
-  Region region_;
+  Block* blocks_;
 };
 
 std::optional<Settings> read_settings(Noun variant, std::array<Noun, 5> numbers) {
@@ -207,8 +284,8 @@ JetResult argon2(Heap& heap, Noun message, Noun salt, Noun options) {
     text.insert(text.end(), bytes.begin(), bytes.end());
   }
   if (salt.head().value() < 8) return JetResult::decline();
-  heap.need_room(settings->kibibytes * sizeof(Block) + 4 * uint64_t{settings->length});
-  return from_big_endian(heap, Memory(*settings).hash(heap, blake2b(text, digest_bytes)));
+  heap.need_room(4 * uint64_t{settings->length});
+  return from_big_endian(heap, Memory(heap, *settings).hash(heap, blake2b(text, digest_bytes)));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
+#include "serf/jets/numbers.hpp"
 
 namespace fief::jets {
 namespace {
@@ -82,6 +83,10 @@ JetResult divide(Heap& heap, Noun a, Noun b) {
     return heap.atom(mpn_mod_1(dividend.data(), size_of(dividend), divisor.data()[0]));
   }
   need_scratch(heap, divisor.size());
+  // Only this interface can skip the remainder, which repays a copy if the divisor is long.
+  if (wanted == Wanted::quotient && divisor.size() > 16) {
+    return from_integer(heap, to_integer(a) / to_integer(b));
+  }
   const std::span<uint64_t> quotient = heap.begin_atom(dividend.size() - divisor.size() + 1);
   const std::span<uint64_t> remainder = heap.begin_atom(divisor.size());
   mpn_tdiv_qr(quotient.data(), remainder.data(), 0, dividend.data(), size_of(dividend),

@@ -28,7 +28,13 @@ void write_reversed(std::string_view bytes, std::span<uint8_t> to) {
 // the next limb, with bits that belong there.
 void copy_limbs(const uint64_t* source, uint64_t from, size_t count, uint64_t* to) {
   if (from % 8 == 0) {
-    std::memcpy(to, reinterpret_cast<const char*>(source) + from / 8, 8 * count);
+    // The nursery is larger than the near caches, so asking for it early beats one `memcpy`.
+    const char* bytes = reinterpret_cast<const char*>(source) + from / 8;
+    for (; count > 128; count -= 8, to += 8, bytes += 64) {
+      __builtin_prefetch(to + 128, 1);
+      std::memcpy(to, bytes, 64);
+    }
+    std::memcpy(to, bytes, 8 * count);
   } else {
     mpn_rshift(to, source + from / 64, static_cast<mp_size_t>(count + 1), from % 64);
   }

@@ -1,7 +1,7 @@
 // Zuse's hashes and key derivations: Keccak, RIPEMD-160, BLAKE2b, PBKDF2 and scrypt.
 
 #include <botan/hash.h>
-#include <openssl/evp.h>
+#include <botan/pbkdf.h>
 #include <sodium.h>
 
 #include <array>
@@ -47,6 +47,20 @@ Noun blake2b(Heap& heap, uint64_t length, Noun text, const Bytes& key, size_t ha
   return from_big_endian(heap, std::span(hash).first(hash_length));
 }
 
+Noun pbkdf2(Heap& heap, const PaddedBytes& password, const PaddedBytes& salt, uint64_t rounds,
+            uint64_t length) {
+  static auto& function = keep(Botan::PBKDF::create_or_throw("PBKDF2(SHA-256)"));
+  // HMAC hashes a key that is longer than a block, and Botan refuses a very long one.
+  std::string phrase(password.view().substr(0, 64));
+  if (password.size() > phrase.size()) {
+    phrase.resize(crypto_hash_sha256_BYTES);
+    crypto_hash_sha256(reinterpret_cast<uint8_t*>(phrase.data()), password.data(), password.size());
+  }
+  return make_bytes(heap, length, [&](std::span<uint8_t> key) {
+    function.pbkdf_iterations(key.data(), key.size(), phrase, salt.data(), salt.size(), rounds);
+  });
+}
+
 void add_key_derivation(JetList& jets) {
   // The Hoon's limit on the size of a key, and on scrypt's memory.
   static constexpr uint64_t max_bytes = uint64_t{1} << 30;
@@ -62,17 +76,8 @@ void add_key_derivation(JetList& jets) {
                  std::max({word_length.value, salt_length.value, length.value}) > max_bytes) {
                return JetResult::decline();
              }
-             const PaddedBytes password(heap, word, word_length.value);
-             const PaddedBytes salting(heap, salt, salt_length.value);
-             heap.need_room(2 * length.value);
-             Bytes key(length.value);
-             if (PKCS5_PBKDF2_HMAC(password.view().data(), static_cast<int>(password.size()),
-                                   salting.data(), static_cast<int>(salting.size()),
-                                   static_cast<int>(rounds.value), EVP_sha256(),
-                                   static_cast<int>(key.size()), key.data()) == 0) {
-               return JetResult::decline();
-             }
-             return from_bytes(heap, key);
+             return pbkdf2(heap, PaddedBytes(heap, word, word_length.value),
+                           PaddedBytes(heap, salt, salt_length.value), rounds.value, length.value);
            });
 
   jets.add("one/two/tri/qua/pen/hex/scr/hsl", {12, 26, 54, 110, 222, 446, 894, 895},

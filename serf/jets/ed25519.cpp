@@ -172,12 +172,14 @@ JetResult sum(Heap& heap, const Key& a, const Key& b) {
   return from_bytes(heap, point);
 }
 
+constexpr Key identity = {1};
+
 // Adds a multiple of `base` to `start`. Declines a base outside the group of prime order, where
 // kernels differ on whether to reduce the scalar, and crashes on one that is off the curve.
 JetResult add_multiple(Heap& heap, const Key& start, const Scalar& scalar, const Point& base) {
   Key point;
   if (crypto_scalarmult_ed25519_noclamp(point.data(), scalar.data(), base.data()) == 0) {
-    return sum(heap, start, point);
+    return start == identity ? from_bytes(heap, point) : sum(heap, start, point);
   }
   return sum(heap, base, base).kind == JetResult::Kind::crash ? JetResult::crash()
                                                               : JetResult::decline();
@@ -193,8 +195,6 @@ JetResult negate(Heap& heap, Key point) {
   point.back() = has_root == 0 ? point.back() & 0x7f : point.back() ^ 0x80;
   return from_bytes(heap, point);
 }
-
-constexpr Key identity = {1};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 // JSON, to and from text.
 #include <charconv>
+#include <utility>
 
 #include "common/work_stack.hpp"
 #include "serf/jets/define.hpp"
@@ -10,14 +11,47 @@ namespace {
 
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
+// A cord that grows in place in the heap.
+class Text {
+ public:
+  explicit Text(Heap& heap) : heap_(heap) {}
+
+  void operator+=(char letter) { *extend(1) = letter; }
+  void operator+=(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
+  char& back() { return bytes()[size_ - 1]; }
+
+  Noun finish() {
+    const size_t limbs = size_ / 8 + 1;
+    std::fill_n(extend(8), 8, 0);
+    return heap_.finish_atom(room_.first(limbs));
+  }
+
+ private:
+  char* bytes() { return reinterpret_cast<char*>(room_.data()); }
+  char* extend(size_t count) {
+    if (size_ + count > room_.size_bytes()) grow(size_ + count);
+    return bytes() + std::exchange(size_, size_ + count);
+  }
+  // Nothing else is allocated meanwhile, so the new room starts where the old one did.
+  [[gnu::noinline]] void grow(size_t size) {
+    if (!room_.empty()) heap_.finish_atom(room_.first(0));
+    room_ = heap_.begin_atom(size / 4 + 64);
+  }
+
+  Heap& heap_;
+  std::span<uint64_t> room_;
+  size_t size_ = 0;
+};
+
 class Printer {
  public:
-  JetResult print(Heap& heap, Noun json) {
+  explicit Printer(Heap& heap) : text_(heap) {}
+
+  [[gnu::flatten]] JetResult print(Noun json) {
     for (work_.push({Part::value, json}); !work_.empty();) {
       if (!take(work_.pop())) return JetResult::decline();
-      heap.need_room(4 * text_.size());
     }
-    return heap.cord(text_);
+    return text_.finish();
   }
 
  private:
@@ -88,14 +122,14 @@ class Printer {
     };
     for (std::string_view rest = view.bytes();;) {
       const size_t plain = std::ranges::find_if(rest, is_special) - rest.begin();
-      text_.append(rest.data(), plain);
+      text_ += rest.substr(0, plain);
       if (plain == rest.size()) break;
       const uint8_t byte = rest[plain];
       rest.remove_prefix(plain + 1);
       if (byte == '"' || byte == '\\' || byte == '\n') {
-        text_ += {'\\', static_cast<char>(byte == '\n' ? 'n' : byte)};
+        text_ += std::string{'\\', static_cast<char>(byte == '\n' ? 'n' : byte)};
       } else {
-        text_ += {'\\', 'u', '0', '0', hex_digits[byte / 16], hex_digits[byte % 16]};
+        text_ += std::string{'\\', 'u', '0', '0', hex_digits[byte / 16], hex_digits[byte % 16]};
       }
     }
     text_ += '"';
@@ -107,7 +141,7 @@ class Printer {
   }
 
   WorkStack<Work> work_;
-  std::string text_;
+  Text text_;
 };
 
 class Parser {
@@ -267,7 +301,7 @@ class Parser {
 void add_json(JetList& jets) {
   jets.add("one/two/tri/qua/pen/hex/json/en", one_argument,
            "0 [%s 2132550241] [%a [%b 0] [%n '1'] [%a 0] 0] [%o [%a 0] [[%b %o 0] 0 0] [%c 0] 0 0]",
-           [](Heap& heap, Any json) { return Printer().print(heap, json); });
+           [](Heap& heap, Any json) { return Printer(heap).print(json); });
   jets.add("one/two/tri/qua/pen/hex/json/de", one_argument,
            R"('null' ' [true, -1.5e3]' '{"a":{},"b":"\\u00e9","c":1,"a":[]}' '' '[1,]')",
            [](Heap& heap, Atom text) { return Parser(heap, AtomView(text).bytes()).parse(); });

@@ -9,6 +9,8 @@ namespace {
 // after the start of the part that holds it.
 class Layout {
  public:
+  explicit Layout(bool is_only_measured) : is_only_measured_(is_only_measured) {}
+
   // False if the plot is malformed, or vast.
   bool lay_out(Noun plot) {
     bloq_ = last_bloq(plot);
@@ -71,10 +73,9 @@ class Layout {
     } else if (noun.is_atom()) {
       return noun.is_zero();
     } else if (work.step == Step::fields) {
-      work_.push({Step::fields, noun.tail(), work.bloq, 0});
-      return take_field(bloq, noun.head());
+      return take_fields(bloq, noun);
     } else if (noun.head().is_atom()) {
-      work_.push({Step::fields, noun.tail(), work.bloq, 0});
+      return take_fields(bloq, noun.tail());
     } else {
       work_.push({Step::plot, noun.tail(), work.bloq, 0});
       push_aligned(noun.head(), work.bloq);
@@ -82,17 +83,27 @@ class Layout {
     return true;
   }
 
-  // An atom, [size atom], [[%s ~] plot], or [[?(%c %m) ~] [from size] atom]. An atom alone, and
-  // a slice tagged %m, take only the blocks that they need.
+  // Stops at a field that is a plot, [[%s ~] plot], and leaves the rest for after it.
+  [[gnu::flatten]] bool take_fields(Bloq bloq, Noun list) {
+    for (; list.is_cell() && end_ < endless; list = list.tail(), ++steps_) {
+      const Noun field = list.head();
+      if (field.is_cell() && field.head().is_cell() && field.head().head().is("s"_tas)) {
+        work_.push({Step::fields, list.tail(), bloq.value, 0});
+        push_aligned(field.tail(), bloq.value);
+        return field.head().tail().is_zero();
+      }
+      if (!take_field(bloq, field)) return false;
+    }
+    return list.is_zero();
+  }
+
+  // An atom, [size atom], or [[?(%c %m) ~] [from size] atom]. An atom alone, and a slice tagged %m,
+  // take only the blocks that they need.
   bool take_field(Bloq bloq, Noun field) {
     if (field.is_atom()) return place(field, 0, bloq.bits(bloq.blocks_in(field)));
     const Noun tag = field.head();
     if (tag.is_atom()) return place(field.tail(), 0, bloq.bits(Count(tag).value));
     if (!tag.tail().is_zero()) return false;
-    if (tag.head().is("s"_tas)) {
-      push_aligned(field.tail(), bloq.value);
-      return true;
-    }
     Noun range;
     Noun atom;
     if (!unpack(field.tail(), range, atom) || !is_two_atoms(range) || atom.is_cell()) return false;
@@ -118,7 +129,7 @@ class Layout {
 
   bool place(Noun atom, uint64_t from, uint64_t bits) {
     if (atom.is_cell()) return false;
-    if (const uint64_t used = bits_used(atom, from, bits); used != 0) {
+    if (const uint64_t used = is_only_measured_ ? 0 : bits_used(atom, from, bits); used != 0) {
       placed_.push({atom, from, used, end_});
       used_ = end_ + used;
     }
@@ -126,6 +137,7 @@ class Layout {
     return true;
   }
 
+  bool is_only_measured_;
   WorkStack<Work> work_;
   WorkStack<Placed> placed_;
   uint64_t steps_ = 0;
@@ -142,14 +154,14 @@ void add_plot(JetList& jets) {
       "[[0 [3 5] 0] [3 [[%s 0] [0 1 0] 2 9 0] 1 0] 5 2 0]";
   jets.add("one/two/tri/qua/pen/hex/lull/plot/fax", one_argument, plots,
            [](Heap& heap, Any plot) -> JetResult {
-             Layout layout;
+             Layout layout(false);
              if (!layout.lay_out(plot)) return JetResult::decline();
              const Noun atom = layout.atom(heap);
              return heap.cell(atom, layout.size(heap));
            });
   jets.add("one/two/tri/qua/pen/hex/lull/plot/met", one_argument, plots,
            [](Heap& heap, Any plot) -> JetResult {
-             Layout layout;
+             Layout layout(true);
              return layout.lay_out(plot) ? layout.size(heap) : JetResult::decline();
            });
 }

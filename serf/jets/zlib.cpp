@@ -37,7 +37,6 @@ std::optional<Noun> inflate(Heap& heap, Decompress decompress, Stream stream,
       const Noun atom = heap.finish_atom(room.first(written / 8 + 1));
       return heap.cell(heap.tuple(written, atom), stream.at(heap, stream.position + read));
     }
-    heap.finish_atom(room.first(0));
     if (result != LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
   }
 }

@@ -48,7 +48,7 @@ std::string source_for(std::string_view label) {
   static const std::pair<std::string_view, const char*> by_ending[] = {
       {"secp256k1/sign", "ecdsa-raw-sign:secp256k1:secp:crypto"},
       {"stir/fun", "(star next)"},
-      {"argon/argon2", "(argon2-urbit:argon2:crypto 32)"},
+      {"argon/argon2", "(argon2:argon2:crypto 32 %u 0x13 2 64 1 0^0 0^0)"},
       {"blake3/hash", "blake3:blake:crypto"},
       {"blake3-impl/compress", "compress:blake3:blake:crypto"},
       {"blake3/chunk-output", "chunk-output:blake3:blake:crypto"},

@@ -30,7 +30,7 @@ std::string report(const std::filesystem::path& pier) {
 
 TEST_CASE_FIXTURE(Obedient, "the report says what is bound, refused and hot, running or stopped") {
   const auto compute = [this](const std::string& formula) {
-    start("[8 " + formula + " 1 0]");
+    start("[8 " + formula + " [1 0] 0 3]");
     REQUIRE(has(client->receive(), "%done"));
   };
   compute(call("%dec", decrement, 5));
