@@ -58,11 +58,11 @@ TEST_CASE_FIXTURE(PierFixture, "a profile of Arvo names arms, lines and jets") {
   launch({"-F", "zod", "-B", *pill, "-c", pier});
   const std::string file = folder.path() / "flames.folded";
   king_output({"profile", pier, "--start", "--rate", "5000"});
-  king_output({"dojo", pier, "=pprint -build-file %/lib/pprint/hoon"});
+  king_output({"dojo", pier, "(mug q:(slap !>(..zuse) (ream .^(@t %cx %/sys/lull/hoon))))"});
   king_output({"dojo", pier, "(met 3 (pow 3 10.000.000))"});
   king_output({"profile", pier, "--stop", "-o", file});
   const std::string stacks = read_file(file);
-  for (const char* frame : {";+mint:ut;", ";+dext:nest:ut", " clay.hoon;", "/pow "}) {
+  for (const char* frame : {";+mint:ut;", ";+dext:nest:ut", " dojo.hoon;", "/pow "}) {
     CHECK_MESSAGE(has(stacks, frame), std::string(frame));
   }
 
