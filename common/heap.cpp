@@ -9,6 +9,8 @@ namespace {
 
 constexpr size_t space_bytes = size_t{256} << 30;
 constexpr size_t middle_per_nursery = 8;
+// The pages of an overflow up to this many nurseries are kept for the next, until `shrink`.
+constexpr size_t kept_nurseries = 10;
 constexpr size_t old_per_nursery = 16;
 constexpr size_t checkpoint_bytes = size_t{1} << 20;
 // Reporting that memory has run out takes a little more of it.
@@ -140,7 +142,7 @@ void Heap::collect(const Moves& moves, const std::byte* floor) {
 
 void Heap::shrink() {
   collect(Depth::old);
-  release_pages(nursery_, round_up(nursery_ + 2 * options_.nursery_bytes));
+  release_pages(nursery_, round_up(nursery_ + kept_nurseries * options_.nursery_bytes));
 }
 
 void Heap::checkpoint(size_t more_bytes) {
@@ -157,7 +159,7 @@ void Heap::copy_to_middle(Copier&& copier) {
   middle_end_ = copier.top();
   touched_end_ = std::max(touched_end_, middle_end_);
   if (options_.stress) std::memset(nursery_, poison, top_ - nursery_);
-  release_pages(round_up(nursery_ + 2 * options_.nursery_bytes), round_up(top_));
+  release_pages(round_up(nursery_ + kept_nurseries * options_.nursery_bytes), round_up(top_));
   top_ = nursery_;
   checkpoint_at_ = nursery_ + options_.nursery_bytes + checkpoint_bytes;
 }
