@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "common/protocol.hpp"
 #include "tests/crash/disk.hpp"
 #include "tests/crash/store.hpp"
 
@@ -130,6 +131,8 @@ struct PowerLoss : Intercepted {
     recover(disk.after_power_loss(Survivors::none, random), released, sent, 1);
   }
 
+  [[nodiscard]] fs::path loom() const { return loom_path(snapshots() / "fief"); }
+
   void load_in_bursts(int count) {
     while (count-- > 0) REQUIRE(load(1 + random() % 6));
   }
@@ -191,8 +194,7 @@ TEST_CASE_FIXTURE(
     command({"chop", "--all"});
   });
 
-  const fs::path loom = snapshots() / "fief/.urb/fief/loom";
-  write_file_durably(loom, read_file(loom).substr(0, 5000));
+  write_file_durably(loom(), read_file(loom()).substr(0, 5000));
   crash_throughout([this] {
     open();
     load_in_bursts(1);
@@ -200,17 +202,22 @@ TEST_CASE_FIXTURE(
   });
 }
 
-TEST_CASE_FIXTURE(PowerLoss, "a crash at any change while a full segment is closed loses nothing") {
+TEST_CASE_FIXTURE(PowerLoss, "a crash at any change while large files are replaced loses nothing") {
   open({"--starter", "-c"});
+  REQUIRE(load(key_count));  // So that the filler is not taken for one of the keys.
+  verify();
   const fs::path first = last_segment();
-  // Deleted at once, so that only the log is large.
-  put("filler", "'" + std::string((4 << 20) - 6000, 'F') + "'");
-  REQUIRE(client->ask("[0 %ovum %$ /store %del %filler]") == "[0 %news %done]");
-  close();
+  const auto save = [this] { REQUIRE(Client(pier).ask("[0 %upkeep %save]") == "[0 %upkeep 0 0]"); };
+  // These nearly fill a segment, and double the loom to a size that is compacted in the background.
+  put("filler", "'" + std::string(1'950'000, 'F') + "'");
+  command({"pack"});
+  put("filler", "'" + std::string(2'210'000, 'G') + "'");
   second_crash_odds *= 4;
   crash_throughout([&] {
-    open();
+    save();
     while (last_segment() == first) REQUIRE(load(4));
+    save();
+    wait_until([this] { return file_size(loom()) < 3 << 20; });
     REQUIRE(load(1));
     kill_king();
   });
