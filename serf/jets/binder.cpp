@@ -40,9 +40,10 @@ const Jet* Binder::bind(const Registration& registration, Noun example) {
   return verdict.is_bound() ? registration.claimed : nullptr;
 }
 
+// The first two layers have no variables. Later code may need a curve's constants or an import.
 bool Binder::awaits_core(const Registration& registration) {
   const Jet* jet = registration.claimed;
-  return jet != nullptr && jet->is_costly && jet->run != nullptr &&
+  return jet != nullptr && jet->run != nullptr && jet->label.starts_with("one/two/tri/") &&
          !verdict(registration).is_settled() && !is_known(registration);
 }
 

@@ -101,6 +101,14 @@ class Registry::Table final : private RootSet {
     return parent != nullptr ? add_family(core.head(), *clue, parent, {}) : nullptr;
   }
 
+  // Code that was compiled to wait for the verdict is told, so that it can call the jet directly.
+  const Jet* bind(const Registration& registration, Noun example) {
+    const bool was_waiting = binder_.awaits_core(registration);
+    const Jet* jet = binder_.bind(registration, example);
+    if (was_waiting && listener_ && !binder_.awaits_core(registration)) listener_(registration);
+    return jet;
+  }
+
   Binder& binder() { return binder_; }
   Checker* checker() { return checker_ ? &*checker_ : nullptr; }
   Heat& heat() { return heat_; }
@@ -309,7 +317,7 @@ const Registration* Registry::find(Noun core) const { return table_->find(core);
 std::vector<const Registration*> Registry::all() const { return table_->all(); }
 
 const Jet* Registry::bind(const Registration& registration, Noun example) {
-  return table_->binder().bind(registration, example);
+  return table_->bind(registration, example);
 }
 
 bool Registry::awaits_core(const Registration& registration) {

@@ -291,6 +291,8 @@ TEST_CASE("a recent kernel's jets pass their probes, and agree with its Hoon") {
   library.rebuild(read_file(*kernel / "sys/hoon.hoon"));
   library.add_zuse(*kernel);
   library.adopt(read_file(source_path("tests/jets/streams.hoon")));
+  // Compiled code makes this first call, whose probes need the library that zlib imports.
+  CHECK(library.evaluate("(mole |.((decompress-zlib 0 1 0)))").is_zero());
   // +mole, +mule and +crc32 each have an older label too.
   CHECK(bind_all(library) == all_jets().size() - 3);
   compare_auras(library);
@@ -306,6 +308,20 @@ TEST_CASE("a recent kernel's jets pass their probes, and agree with its Hoon") {
   });
   compare_near_probes(library);
   refuse_impostors(library);
+
+  // The rollup has a library of its own, under the root a50.
+  const Root tiny(library.heap, library.evaluate(read_file(*kernel / "lib/tiny.hoon")));
+  size_t tiny_count = 0;
+  for (const Registration* gate : library.registry.all()) {
+    if (gate->claimed == nullptr || gate->parent_axis != 7 ||
+        gate->parent != library.registry.find(*tiny)) {
+      continue;
+    }
+    const Noun core = library.heap.tuple(gate->battery, 0, *tiny);
+    CHECK_MESSAGE(library.registry.bind(*gate, core) == gate->claimed, gate->name);
+    ++tiny_count;
+  }
+  CHECK(tiny_count >= 30);
 
   // The newer signatures agree with the older ones, which the vectors cover.
   CHECK(library

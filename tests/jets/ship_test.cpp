@@ -70,7 +70,7 @@ TEST_CASE("with no known identities, a ship replays its boot with the same mugs"
   const TempDir folder;
   const std::filesystem::path pier = folder.path() / "zod";
   REQUIRE(run_king({"-F", "zod", "-B", *pill, "-c", pier, "-t", "-x", "-L"}).status == 0);
-  CHECK(!has(report(pier), "passed"));
+  CHECK(has(report(pier), "k136/one/add +known identity"));
 
   std::filesystem::remove_all(pier / ".fief/serfs");
   const Exit replay = run({king_program(), {"play", pier}, {"FIEF_PROBE_JETS=1"}});

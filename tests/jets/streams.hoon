@@ -16,7 +16,9 @@
       ?~  at=(find "\0a" rest)  [(crip rest) ~]
       [(crip (scag u.at rest)) $(rest (slag +(u.at) rest))]
     --
-=>  ~%  %bytestream-v0  ..part  ~
+::  Beside the subject and not around it, as an import is.
+::
+=+  ~%  %bytestream-v0  ..part  ~
     |%
     ++  rip-octs
       ~/  %rip-octs
