@@ -297,7 +297,8 @@ Noun Runtime::serve(const Site& site, Noun* frame) noexcept try {
       if (is_checking_) [[unlikely]]
         slog(registry_.check(*site.jet, jet_core(site, frame), result));
       if (result.kind != JetResult::Kind::product) return finish_jet(result, site, frame);
-      return was_full ? with_poll(result.noun, frame) : result.noun;
+      const bool is_poll_asked = arena_.context().heap_limit == 0;  // As by the profiler.
+      return was_full || is_poll_asked ? with_poll(result.noun, frame) : result.noun;
     }
     case Service::find_memo:
       return memos_->use(all);

@@ -23,4 +23,4 @@ serf_test = executable(
 )
 
 test('serf', serf_test, args: '--source-file-exclude=*kernels_test*', depends: serf_exe, env: test_env, timeout: 120)
-test('kernels', serf_test, args: '--source-file=*kernels_test*', depends: serf_exe, env: test_env, timeout: 900)
+test('serf-kernels', serf_test, args: '--source-file=*kernels_test*', depends: serf_exe, env: test_env, timeout: 900)
