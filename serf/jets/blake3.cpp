@@ -10,13 +10,14 @@ namespace {
 
 constexpr uint32_t chunk_start = 1, chunk_end = 2, parent = 4, root = 8;
 constexpr size_t chunk_bytes = 1024;
+constexpr size_t round_count = 7;
 constexpr std::array<uint32_t, 4> iv = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a};
 constexpr std::array<int, 4> turns = {16, 12, 8, 7};
 
 // The order in which each round takes the message's words.
 constexpr auto schedule = [] {
   constexpr Block next = {2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8};
-  std::array<Block, 7> orders{};
+  std::array<Block, round_count> orders{};
   for (size_t round = 0; round < orders.size(); ++round) {
     for (size_t i = 0; i < 16; ++i) orders[round][i] = round == 0 ? i : orders[round - 1][next[i]];
   }
@@ -27,7 +28,7 @@ template <typename Word>
 [[gnu::always_inline]] inline void mix(Square<Word>& state, const Square<Word>& message,
                                        auto turn) {
 #pragma GCC unroll 7
-  for (size_t round = 0; round < schedule.size(); ++round) {
+  for (size_t round = 0; round < round_count; ++round) {
     double_round(state, turn, [&](Word& word, size_t i) { word += message[schedule[round][i]]; });
   }
 }

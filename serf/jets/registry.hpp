@@ -73,7 +73,8 @@ class Registry {
   void commit();
   void rollback();
 
-  // Calls `listener` for each registration just after it is added, and just before it is forgotten.
+  // Calls `listener` for each registration just after it is added, just before it is forgotten,
+  // and when it stops awaiting a core.
   void watch(std::function<void(const Registration&)> listener);
 
   // The registrations, verdicts and samples, for a snapshot. `load` replaces all of them.
