@@ -2,7 +2,7 @@
 //
 //   const Command greet{"greet", "Say hello", [](Arguments& arguments) {
 //     std::string name;
-//     arguments.required("NAME", name, "Whom to greet");
+//     arguments.required("NAME", &name, "Whom to greet");
 //     arguments.parse();
 //     ...
 //     return 0;

@@ -52,6 +52,7 @@ king_sources = files(
 # Each adds to king_sources and king_deps.
 subdir('ames')
 subdir('clay')
+subdir('dojo')
 subdir('http')
 subdir('lick')
 subdir('tools')

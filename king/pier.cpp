@@ -30,13 +30,6 @@ fs::path full_path(const fs::path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
-// A private, hidden directory beside `path`, so that a rename between the two is atomic.
-fs::path make_sibling(const fs::path& path) {
-  if (access(path.parent_path().c_str(), W_OK) != 0)
-    throw_system_error("cannot create " + path.string());
-  return create_unique_directory(path.parent_path() / ".fief-draft-");
-}
-
 void require_pier(const fs::path& path) {
   const std::string name = path;
   if (access(path.c_str(), F_OK) != 0) throw_system_error("there is no pier at " + name);
@@ -107,33 +100,34 @@ std::optional<int> PierFolder::holder() const {
   return std::atoi(lock.read_to_end().c_str());
 }
 
+fs::path PierFolder::lock_path() const { return path_ / lock_file; }
+
+void PierFolder::report_lock(const File& lock) const {
+  const int holder = std::atoi(lock.read_to_end().c_str());
+  if (holder <= 0)
+    throw Error(path_.string() + " is in use, as by `king clone`; try again when that ends");
+  throw Error(fmt::format("{0} is locked: process {1} is running it; stop that with `kill {1}`",
+                          path_.string(), holder));
+}
+
 Pier Pier::create(const fs::path& path, const PierIdentity& identity,
                   const std::function<void(const Pier& draft)>& fill) {
-  const fs::path target = full_path(path);
-  if (fs::exists(fs::symlink_status(target))) {
+  if (fs::exists(fs::symlink_status(full_path(path)))) {
     throw Error(path.string() + " already exists; to run a pier, give only its path");
   }
-  const fs::path draft = make_sibling(target);
-  try {
+  std::optional<Pier> pier;
+  const fs::path target = create_whole_folder(path, [&](const fs::path& draft) {
     create_directories_durably((draft / identity_file).parent_path());
     write_identity(draft, identity);
-    Pier pier(draft);
-    fill(pier);
-    rename_durably(draft, target);
-    pier.path_ = target;
-    return pier;
-  } catch (...) {
-    try_remove_tree(draft);
-    throw;
-  }
+    fill(pier.emplace(draft));
+  });
+  pier->path_ = target;
+  return *std::move(pier);
 }
 
 Pier::Pier(const fs::path& path) : PierFolder(path) {
   File lock(path / lock_file, O_RDWR | O_CREAT);
-  if (!lock.try_lock(std::chrono::milliseconds(500))) {
-    throw Error(fmt::format("{0} is locked: process {1} is running it; stop that with `kill {1}`",
-                            path.string(), std::atoi(lock.read_to_end().c_str())));
-  }
+  if (!lock.try_lock(std::chrono::milliseconds(500))) report_lock(lock);
   try_remove_tree(path_ / scratch_folder);
   lock.truncate(0);
   lock.write(fmt::format("{}\n", getpid()));
@@ -179,6 +173,34 @@ void Pier::destroy() {
   try_remove_tree(path_ / identity_file);
   sync_directory((path_ / identity_file).parent_path());
   try_remove_tree(path_);
+}
+
+void require_new_place(const fs::path& path, const fs::path& source) {
+  if (fs::exists(fs::symlink_status(path))) {
+    throw Error(path.string() + " already exists; name a new folder");
+  }
+  const fs::path way = fs::relative(fs::absolute(path), source);
+  if (!way.empty() && *way.begin() != "..") {
+    throw Error(
+        fmt::format("{} is inside {}; name a folder elsewhere", path.string(), source.string()));
+  }
+}
+
+fs::path create_whole_folder(const fs::path& path,
+                             const std::function<void(const fs::path& draft)>& fill) {
+  fs::path target = full_path(path);
+  if (access(target.parent_path().c_str(), W_OK) != 0)
+    throw_system_error("cannot create " + path.string());
+  // Beside the target, so that the rename is atomic.
+  const fs::path draft = create_unique_directory(target.parent_path() / ".fief-draft-");
+  try {
+    fill(draft);
+    rename_durably(draft, target);
+  } catch (...) {
+    try_remove_tree(draft);
+    throw;
+  }
+  return target;
 }
 
 }  // namespace fief

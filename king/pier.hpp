@@ -33,6 +33,9 @@ class PierFolder {
   [[nodiscard]] std::filesystem::path make_scratch() const;
   // The process that has the pier locked, if any.
   [[nodiscard]] std::optional<int> holder() const;
+  [[nodiscard]] std::filesystem::path lock_path() const;
+  // Throws an Error that says who has the lock.
+  [[noreturn]] void report_lock(const File& lock) const;
 
  protected:
   std::filesystem::path path_;
@@ -59,5 +62,14 @@ class Pier : public PierFolder {
  private:
   File lock_;
 };
+
+// Throws Error if `path` exists, or lies within `source`, which must not change.
+void require_new_place(const std::filesystem::path& path, const std::filesystem::path& source);
+
+// Has `fill` work in a hidden, private folder, which then becomes `path`. If `fill` throws, nothing
+// is left. Gives the absolute path.
+std::filesystem::path create_whole_folder(
+    const std::filesystem::path& path,
+    const std::function<void(const std::filesystem::path& draft)>& fill);
 
 }  // namespace fief

@@ -40,9 +40,7 @@ void Replay::send_more() {
     uint32_t mug = 0;
     do {
       const Record record = reader_->next();
-      const auto event = slot(cue(heap_, record.writ), 7);
-      if (!event) throw Error(fmt::format("event {} in the log is not an event", record.event));
-      events.push_back(*event);
+      events.push_back(event_of(heap_, record));
       mug = record.mug;
     } while (++sent < boot_length_);
     if (first == 1) require_bootable(events, serf_hoon_);

@@ -12,6 +12,7 @@
 #include <random>
 
 #include "common/error.hpp"
+#include "common/jam.hpp"
 
 namespace fief {
 namespace {
@@ -85,6 +86,11 @@ SegmentPosition create_segment(const std::filesystem::path& directory, uint64_t 
 }
 
 }  // namespace
+
+Noun event_of(Heap& heap, const Record& record) {
+  if (const auto event = slot(try_cue(heap, record.writ).value_or(Noun()), 7)) return *event;
+  throw Error(fmt::format("event {} in the log is not an event; run `king check`", record.event));
+}
 
 void Batch::add(uint32_t mug, std::string_view writ) {
   bytes_ += bytes_of(RecordHeader{mug, static_cast<uint32_t>(writ.size())});

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/file.hpp"
+#include "common/heap.hpp"
 
 namespace fief {
 
@@ -18,6 +19,9 @@ struct Record {
   uint32_t mug;           // Of the kernel after the event; 0 in the boot sequence.
   std::string_view writ;  // The jam of [%work 0 job], as the serf was sent it.
 };
+
+// The event in a record: [date wire card], or a bare noun at the start of a boot.
+Noun event_of(Heap& heap, const Record& record);
 
 // Records that one write and one sync will commit. A batch without any is a mark: it shows that
 // the batch before it was complete.

@@ -152,7 +152,9 @@ void SerfLink::on_ripe(Noun ripe) {
     return reject(
         fmt::format("{} is not the state at event {}", rock_->path.string(), rock_->event));
   }
-  if (event > history_->last_event()) {
+  // A running ship may have saved since its log was read.
+  const bool is_shared = (options_.arguments.flags & serf_flag::dry_run) != 0;
+  if (event > history_->last_event() && !is_shared) {
     throw Error(
         fmt::format("the event log has lost events: it ends at {}, but the snapshot is at {}; "
                     "restore {} from a "

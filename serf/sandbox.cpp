@@ -19,8 +19,8 @@ constexpr const char* refused_calls[] = {
     // The network. A ring could open a socket too.
     "socket", "socketpair", "connect", "bind", "listen", "accept", "accept4", "io_uring_setup",
     // Other programs and processes.
-    "execve", "execveat", "kill", "process_vm_readv", "process_vm_writev", "pidfd_open",
-    "pidfd_getfd",
+    "execve", "execveat", "kill", "tkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo",
+    "pidfd_send_signal", "process_vm_readv", "process_vm_writev", "pidfd_open", "pidfd_getfd",
 #ifndef __SANITIZE_ADDRESS__  // Its leak check traces the process itself.
     "ptrace",
 #endif
@@ -36,6 +36,9 @@ void limit_calls() {
   for (const char* name : refused_calls) {
     seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), seccomp_syscall_resolve_name(name), 0);
   }
+  // `raise` and `abort` signal this process's own threads.
+  const scmp_arg_cmp is_other{0, SCMP_CMP_NE, static_cast<scmp_datum_t>(getpid()), 0};
+  seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(tgkill), 1, &is_other);
   // Or else older kernels turn off store-bypass speculation, which slows everything.
   seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
   seccomp_load(filter);
@@ -57,8 +60,9 @@ void limit_files(const std::vector<std::filesystem::path>& folders) {
     const landlock_path_beneath_attr rule{access, folder.descriptor()};
     syscall(SYS_landlock_add_rule, rules.descriptor(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
   };
-  // OpenSSL reads its settings and modules when it is first used.
-  for (const char* path : {"/usr", "/etc/ssl", "/proc/self"}) allow(path, read_access);
+  // OpenSSL reads its settings and modules when it is first used. A rule for /proc/self would lapse
+  // when the kernel drops that inode.
+  for (const char* path : {"/usr", "/etc/ssl", "/proc"}) allow(path, read_access);
   for (const std::filesystem::path& folder : folders) allow(folder.c_str(), own_access);
   syscall(SYS_landlock_restrict_self, rules.descriptor(), 0);
 }

@@ -5,6 +5,7 @@
 #include "common/jam.hpp"
 #include "king/boot.hpp"
 #include "king/console.hpp"
+#include "king/daemon.hpp"
 
 namespace fief {
 namespace {
@@ -23,7 +24,10 @@ class SystemDriver final : public Driver {
     ship.plan(verbosity_ovum(heap_, is_verbose_), {});
   }
 
+  void stop() override { notify_service_manager("STOPPING=1"); }
+
   void go_live() override {
+    notify_service_manager("READY=1");
     if (!injected_) return;
     ship_->plan(**injected_, [this](std::optional<Noun> goofs) {
       if (goofs) console_.trace_all("inject", *goofs);

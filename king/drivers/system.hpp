@@ -1,4 +1,5 @@
-// Arvo's own driver: the events and effects that belong to no vane.
+// Arvo's own driver: the events and effects that belong to no vane. It also tells systemd when the
+// ship starts and stops.
 #pragma once
 
 #include <memory>

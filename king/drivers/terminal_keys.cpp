@@ -41,7 +41,7 @@ std::optional<Noun> belt_of_sequence(Heap& heap, std::string_view code) {
   const char last = code.back();
   // A second number is 1, plus 1 for Shift, 2 for Alt and 4 for Ctrl.
   const size_t split = code.find(';');
-  const bool is_by_word = split != std::string_view::npos && code[split + 1] > '2';
+  const bool is_by_word = split < code.size() - 1 && code[split + 1] > '2';
   const auto is_key = [&](std::string_view numbers) {
     return last == '~' && std::min(split, code.size() - 1) == 1 &&
            numbers.find(code[0]) != std::string_view::npos;

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
-#include <map>
 
 #include "common/error.hpp"
 #include "common/printable.hpp"
@@ -20,24 +18,6 @@ using namespace std::chrono_literals;
 
 constexpr size_t max_bytes = size_t{1} << 30;
 constexpr size_t bar_width = 30;
-
-// The king leaves these signals to its loop, which is not running yet. Nor is there a pier to
-// spoil.
-class Interruptible {
- public:
-  Interruptible() {
-    for (auto& [number, action] : saved_) {
-      sigaction(number, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) std::signal(number, SIG_DFL);
-    }
-  }
-  ~Interruptible() {
-    for (const auto& [number, action] : saved_) sigaction(number, &action, nullptr);
-  }
-
- private:
-  std::map<int, struct sigaction> saved_{{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}};
-};
 
 class Download final : public http::Transfer {
  public:
@@ -87,7 +67,6 @@ class Download final : public http::Transfer {
 }  // namespace
 
 std::string download(const std::string& url) {
-  const Interruptible interruptible;
   try {
     return Download(url).run();
   } catch (const Error& error) {

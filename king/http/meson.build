@@ -1,8 +1,6 @@
 king_sources += files(
   'client.cpp',
   'curl.cpp',
-  'dojo.cpp',
-  'dojo_session.cpp',
   'download.cpp',
   'fetch.cpp',
   'logins.cpp',

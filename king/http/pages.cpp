@@ -8,6 +8,7 @@
 #include "common/aura.hpp"
 #include "common/error.hpp"
 #include "king/http/nouns.hpp"
+#include "king/knot.hpp"
 
 namespace fief::http {
 namespace {
@@ -26,10 +27,6 @@ void restore_zeros(ResponseHead& head, std::string& body) {
   if (first > last || last - first < body.size()) return;
   body.resize(last - first + 1);
   if (body.size() == total) head.status = 200;
-}
-
-bool is_knot(std::string_view text) {
-  return text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-._~") == std::string::npos;
 }
 
 // Takes the ship, desk or case from the front of `rest`. An `=` needs no slash beside it.

@@ -32,8 +32,7 @@ Ports::Ports(const Surroundings& around, const HttpOptions& options, Server& ser
       file_(around.pier / ".http.ports"),
       options_(options) {
   close();  // A crash leaves the file behind.
-  if (options_.address.empty()) options_.address = around.is_fake ? loopback : "0.0.0.0";
-  if (options_.address == "localhost") options_.address = loopback;
+  if (options_.address.empty() || options_.address == "localhost") options_.address = loopback;
   if (!options.address.empty())
     bind_port(options_.address, 0, "give -b an address of this machine");
   if (options.port.value_or(0) != 0 && options.port == options.secure_port) {
@@ -50,8 +49,16 @@ void Ports::configure(Noun config) {
       plain_socket_ = bind_free_port(options_.address, is_behind_proxy ? 8080 : 80, 8080);
     }
     plain = listen(std::move(plain_socket_), "web interface", "http");
-    if (options_.has_lens)
-      lens = listen(bind_free_port(loopback, 12321, 12322), "loopback", "http");
+    if (options_.has_lens) {
+      // Requests are told apart by their port's number, whatever its address.
+      uint16_t first = 12321;
+      while (first == plain || first == options_.secure_port) ++first;
+      File socket = bind_free_port(loopback, first, first + 1);
+      if (port_of(socket) == plain || port_of(socket) == options_.secure_port) {
+        throw Error("the lens needs a port of its own; give the web interface another");
+      }
+      lens = listen(std::move(socket), "loopback", "http");
+    }
   }
   try {
     configure_tls(slot(config, 2).value_or(Noun()), is_behind_proxy);

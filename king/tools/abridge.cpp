@@ -7,6 +7,7 @@
 #include "common/aura.hpp"
 #include "common/printable.hpp"
 #include "common/work_stack.hpp"
+#include "king/knot.hpp"
 
 namespace fief {
 namespace {
@@ -144,12 +145,6 @@ class Printer {
 };
 
 }  // namespace
-
-bool is_knot(std::string_view bytes) {
-  return std::ranges::all_of(bytes, [](char letter) {
-    return is_in_term(letter) || letter == '.' || letter == '_' || letter == '~';
-  });
-}
 
 Abridged abridge(Noun noun, size_t width) { return Printer(width).print(noun); }
 

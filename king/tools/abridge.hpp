@@ -16,9 +16,6 @@ struct Abridged {
   bool is_whole = true;
 };
 
-// Whether these bytes can be written bare in a path.
-bool is_knot(std::string_view bytes);
-
 // Guesses which parts are terms, cords, tapes and paths. The text has about `width` bytes at most.
 Abridged abridge(Noun noun, size_t width);
 

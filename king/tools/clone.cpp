@@ -25,10 +25,9 @@ A clone from before the snapshot replays the log at its first start.)";
 
 // No king can start on the pier while this is open, but any number of clones can be made.
 File hold_still(const PierFolder& pier) {
-  File lock(pier.path() / ".fief" / "lock", O_RDONLY);
-  if (flock(lock.descriptor(), LOCK_SH | LOCK_NB) == 0) return lock;
-  throw Error(fmt::format("{} is running; stop it first, with `kill {}`", pier.path().string(),
-                          pier.holder().value_or(0)));
+  File lock(pier.lock_path(), O_RDONLY);
+  if (flock(lock.descriptor(), LOCK_SH | LOCK_NB) != 0) pier.report_lock(lock);
+  return lock;
 }
 
 // For a file that neither pier will write to.
@@ -80,19 +79,23 @@ void clone_snapshot(const PierFolder& source, const PierFolder& draft) {
   sync_directory(copy.parent_path());
 }
 
-// A mounted desk is the folder NAME, and NAME.jam among the indexes.
+// Whatever is not hidden may be a mount, of a desk or of one file.
 void clone_mounts(const PierFolder& source, const PierFolder& draft) {
   const auto copy = [&](const fs::path& name) {
     if (!exists(source.path() / name)) return;
     fs::copy(source.path() / name, draft.path() / name,
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   };
-  const fs::path indexes = fs::path(".fief") / "mounts";
-  if (!exists(source.path() / indexes)) return;
-  for (const auto& index : fs::directory_iterator(source.path() / indexes)) {
-    if (index.path().extension() == ".jam") copy(index.path().stem());
+  bool has_mounts = false;
+  for (const auto& entry : fs::directory_iterator(source.path())) {
+    const fs::path name = entry.path().filename();
+    if (name.native().starts_with('.') || !(entry.is_directory() || entry.is_regular_file()))
+      continue;
+    copy(name);
+    has_mounts = true;
   }
-  copy(indexes);
+  if (!has_mounts && !exists(source.path() / ".fief" / "mounts")) return;
+  copy(fs::path(".fief") / "mounts");
   // A desk has hundreds of files, and syncing each would take seconds on many disks.
   if (syncfs(File(draft.path(), O_RDONLY).descriptor()) != 0) {
     throw_system_error("cannot write the clone's desks");
@@ -114,10 +117,7 @@ int clone_pier(Arguments& arguments) {
     throw Error(fmt::format(
         "{} is a real ship, and two of it would break its networking; to move it, use mv", from));
   }
-  if (exists(fs::symlink_status(to))) throw Error(to + " already exists; name a new folder");
-  if (fs::weakly_canonical(fs::absolute(to)).native().starts_with((source.path() / "").native())) {
-    throw Error(fmt::format("{} is inside {}; name a folder outside it", to, from));
-  }
+  require_new_place(to, source.path());
   const File lock = hold_still(source);
   const History history(source.log_directory());
   const uint64_t earliest = history.first_event() == 1 ? history.boot_length() : history.bases()[0];

@@ -7,6 +7,7 @@
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
+#include "king/knot.hpp"
 #include "king/tools/abridge.hpp"
 #include "king/tools/json.hpp"
 
@@ -49,14 +50,13 @@ std::string wire_text(Noun wire, size_t width) {
 
 LoggedEvent::LoggedEvent(Heap& heap, const Record& record)
     : number(record.event), mug(record.mug), size(record.writ.size()) {
-  const std::optional<Noun> job = slot(try_cue(heap, record.writ).value_or(Noun()), 7);
-  if (!job) throw Error(fmt::format("event {} in the log is not an event; run king check", number));
+  const Noun job = event_of(heap, record);
   Noun date;
-  if (unpack(*job, date, wire, card, data) && date.is_big() && to_date(date)) {
+  if (unpack(job, date, wire, card, data) && date.is_big() && to_date(date)) {
     time = to_time(*to_date(date));
   } else {
     wire = card = Noun();
-    data = *job;
+    data = job;
   }
 }
 

@@ -6,7 +6,6 @@
 #include "common/error.hpp"
 #include "king/client.hpp"
 #include "king/console.hpp"
-#include "king/daemon.hpp"
 #include "king/http/transport/server.hpp"
 #include "king/tools/histogram.hpp"
 
@@ -77,12 +76,8 @@ class MetricsDriver final : public Driver {
 
   void start(Ship& ship) override { ship_ = &ship; }
   bool apply(const Effect& /*effect*/) override { return false; }
-  void go_live() override { notify_service_manager("READY=1"); }
 
-  void stop() override {
-    is_stopping_ = true;
-    notify_service_manager("STOPPING=1");
-  }
+  void stop() override { is_stopping_ = true; }
 
   void observe(const RequestTimes& times) override {
     if (times.tag.is("work"_tas)) {

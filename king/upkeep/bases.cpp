@@ -25,7 +25,6 @@ bool has_sound_base(const History& history, uint64_t event) {
 
 void make_base(const PierFolder& pier, uint64_t event, const std::stop_token& stop) {
   const Scratch source(pier);
-  // Linked first, so that the snapshot is seldom ahead of the history.
   SerfOptions writer = source.serf_sharing_snapshot();
   const History history(pier.log_directory());
   if (has_sound_base(history, event)) return;

@@ -145,8 +145,8 @@ std::vector<Finding> examine(const PierFolder& pier, bool replays) {
     return "event " + format_ud(snapshot.event);
   });
   if (replays && history) {
+    const Scratch scratch(pier);  // A pier that is read-only is not therefore damaged.
     check("replay", [&] {
-      const Scratch scratch(pier);
       SerfOptions serf = scratch.empty_serf();
       serf.replays_all = true;
       const Replica replica(*history, serf);

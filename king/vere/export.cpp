@@ -3,7 +3,6 @@
 // Vere's snapshot is an image of its own heap, so it gets none, and replays from event 1. If our
 // log does not reach back that far, Vere's starts afresh with one event that gives the kernel.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "common/aura.hpp"
 #include "common/command.hpp"
@@ -32,11 +31,9 @@ uint64_t write_whole_log(const History& history, Database& epoch) {
   uint64_t bare_count = 0;
   for (uint64_t number = 1; number <= history.last_event(); ++number) {
     const Record record = reader.next();
-    const std::optional<Noun> event = slot(cue(heap, record.writ), 7);
-    if (!event) throw Error(fmt::format("event {} in the log is not an event", number));
-    if (number == bare_count + 1 && number <= history.boot_length() && !is_job(*event))
-      ++bare_count;
-    epoch.append({number, record.mug, jam(*event)});
+    const Noun event = event_of(heap, record);
+    if (number == bare_count + 1 && number <= history.boot_length() && !is_job(event)) ++bare_count;
+    epoch.append({number, record.mug, jam(event)});
     if (heap.is_collection_due()) heap.collect();
   }
   return bare_count;
@@ -95,16 +92,7 @@ int run_export(Arguments& arguments) {
   require_new_place(to, from);
   const History history(pier.log_directory());
   const bool is_whole = !has_no_history && history.first_event() == 1;
-  const fs::path target = (fs::absolute(to) / "").lexically_normal().parent_path();
-  if (access(target.parent_path().c_str(), W_OK) != 0) throw_system_error("cannot create " + to);
-  const fs::path draft = create_unique_directory(target.parent_path() / ".fief-draft-");
-  try {
-    fill(draft, pier, history, is_whole);
-    rename_durably(draft, target);
-  } catch (...) {
-    try_remove_tree(draft);
-    throw;
-  }
+  create_whole_folder(to, [&](const fs::path& draft) { fill(draft, pier, history, is_whole); });
 
   fmt::print("exported {} at event {}, {}\n", pier.identity().ship_name,
              format_ud(history.last_event()),

@@ -85,6 +85,7 @@ JetResult divide(Heap& heap, Noun a, Noun b) {
   need_scratch(heap, divisor.size());
   // Only this interface can skip the remainder, which repays a copy if the divisor is long.
   if (wanted == Wanted::quotient && divisor.size() > 16) {
+    need_scratch(heap, dividend.size());
     return from_integer(heap, to_integer(a) / to_integer(b));
   }
   const std::span<uint64_t> quotient = heap.begin_atom(dividend.size() - divisor.size() + 1);

@@ -67,18 +67,20 @@ void add_key_derivation(JetList& jets) {
   // The libraries cannot be interrupted, so work of more than some seconds is left to the Nock.
   static constexpr uint64_t max_blocks = uint64_t{1} << 25;
 
-  jets.add("one/two/tri/qua/pen/hex/scr/pbl", {12, 26, 54, 110, 222, 223},
-           "['word' 4 'salt' 5 1 7] ['word' 3 'salt' 4 3 40]",
-           [](Heap& heap, Atom word, Count word_length, Atom salt, Count salt_length, Count rounds,
-              Count length) -> JetResult {
-             if (rounds.value == 0 || Wide{rounds.value} * (length.value / 32 + 1) > max_blocks ||
-                 length.value == 0 ||
-                 std::max({word_length.value, salt_length.value, length.value}) > max_bytes) {
-               return JetResult::decline();
-             }
-             return pbkdf2(heap, PaddedBytes(heap, word, word_length.value),
-                           PaddedBytes(heap, salt, salt_length.value), rounds.value, length.value);
-           });
+  jets.add(
+      "one/two/tri/qua/pen/hex/scr/pbl", {12, 26, 54, 110, 222, 223},
+      "['word' 4 'salt' 5 1 7] ['word' 3 'salt' 4 3 40]",
+      [](Heap& heap, Atom word, Count word_length, Atom salt, Count salt_length, Count rounds,
+         Count length) -> JetResult {
+        if (rounds.value == 0 ||
+            (Wide{rounds.value} + salt_length.value / 64) * (length.value / 32 + 1) > max_blocks ||
+            length.value == 0 ||
+            std::max({word_length.value, salt_length.value, length.value}) > max_bytes) {
+          return JetResult::decline();
+        }
+        return pbkdf2(heap, PaddedBytes(heap, word, word_length.value),
+                      PaddedBytes(heap, salt, salt_length.value), rounds.value, length.value);
+      });
 
   jets.add("one/two/tri/qua/pen/hex/scr/hsl", {12, 26, 54, 110, 222, 446, 894, 895},
            "['word' 4 'salt' 5 2 1 1 7]",

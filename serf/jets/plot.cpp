@@ -37,7 +37,7 @@ class Layout {
 
  private:
   // Parts that are shared make a small plot vast, and only Nock can be interrupted.
-  static constexpr uint64_t max_steps = 1 << 24;
+  static constexpr uint64_t max_steps = 1 << 20;
   static constexpr uint64_t max_bloq = 32;
 
   enum class Step : uint8_t { plot, fields, align };

@@ -37,6 +37,7 @@ std::optional<Noun> inflate(Heap& heap, Decompress decompress, Stream stream,
       const Noun atom = heap.finish_atom(room.first(written / 8 + 1));
       return heap.cell(heap.tuple(written, atom), stream.at(heap, stream.position + read));
     }
+    heap.finish_atom(room.first(0));  // Gives the room back.
     if (result != LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
   }
 }

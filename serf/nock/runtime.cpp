@@ -109,7 +109,10 @@ void Runtime::trace(Collector& collector) {
   guards_.trace(collector);
   for (size_t level = 0; level <= level_; ++level) transient_memos_[level]->trace(collector);
   kept_memos_.trace(collector);
-  for (MemoCache& gathered : gathered_memos_) gathered.trace(collector);
+  for (Gathered& gathered : gathered_memos_) {
+    gathered.general.trace(collector);
+    gathered.ford.trace(collector);
+  }
   executor_->walk(
       collector.is_minor() ? Executor::Frames::unscanned : Executor::Frames::all,
       [&](const Site& site, Noun* frame) {
@@ -167,9 +170,9 @@ Noun Runtime::mink(Noun subject, Noun formula, Noun scry_gate) {
 }
 
 Noun Runtime::mice(Noun subject, Noun formula) {
-  gathered_memos_.emplace_back(0);
+  gathered_memos_.emplace_back();
   const Noun tone = mink(subject, formula, Noun());
-  const MemoCache gathered = std::move(gathered_memos_.back());
+  const MemoCache gathered = std::move(gathered_memos_.back().general);
   gathered_memos_.pop_back();
   if (tone.is(failed)) return failed;
   Noun entries;
@@ -181,10 +184,11 @@ Noun Runtime::mice(Noun subject, Noun formula) {
   return heap_.cell(tone, entries);
 }
 
+// +mice sees none of the ship's entries. A hit would hide those beneath it, and its product would
+// then differ between a warm ship and a replay.
 Noun Runtime::find_kept_memo(Noun cache, MemoCache::Key key) {
-  const Noun product = kept_memos_.use(cache_named(cache), key);
-  if (!product.is(missing)) gather(cache, key, product);
-  return product;
+  if (gathered_memos_.empty()) return kept_memos_.use(cache_named(cache), key);
+  return gathered_memos_.back().of(cache_named(cache)).use(key);
 }
 
 // Under a scry gate, the product may depend on more than the key. But Arvo builds itself under
@@ -192,13 +196,9 @@ Noun Runtime::find_kept_memo(Noun cache, MemoCache::Key key) {
 void Runtime::save_kept_memo(Noun cache, MemoCache::Key key, Noun product) {
   if (scry_gates_.is_cell() && (gathered_memos_.empty() || has_scried_)) return;
   kept_memos_.save(cache_named(cache), key, product);
-  gather(cache, key, product);
-}
-
-void Runtime::gather(Noun cache, MemoCache::Key key, Noun product) {
-  if (cache_named(cache) != KeptMemos::Cache::general) return;
-  for (MemoCache& gathered : gathered_memos_) {
-    if (gathered.use(key).is(missing)) gathered.save(key, product);
+  for (Gathered& gathered : gathered_memos_) {
+    MemoCache& entries = gathered.of(cache_named(cache));
+    if (entries.use(key).is(missing)) entries.save(key, product);
   }
 }
 

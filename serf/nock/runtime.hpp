@@ -57,7 +57,6 @@ class Runtime final : private RootSet {
   Noun finish_jet(JetResult result, const Site& site, const Noun* frame);
   Noun serve_rare(const Site& site, Noun* frame, const Noun* arguments);
 
-  void gather(Noun cache, MemoCache::Key key, Noun product);
   void sweep();
   void arm_poll();
   void slog(Noun message) const;
@@ -85,8 +84,16 @@ class Runtime final : private RootSet {
   std::vector<std::unique_ptr<MemoCache>> transient_memos_;  // One for each level.
   MemoCache* memos_;                                         // This level's.
   KeptMemos kept_memos_;
-  std::vector<MemoCache> gathered_memos_;  // For each +mice that is running.
-  bool has_scried_ = false;                // Since this level began.
+  struct Gathered {
+    MemoCache& of(KeptMemos::Cache cache) {
+      return cache == KeptMemos::Cache::general ? general : ford;
+    }
+
+    MemoCache general{0};
+    MemoCache ford{0};
+  };
+  std::vector<Gathered> gathered_memos_;  // For each +mice that is running.
+  bool has_scried_ = false;               // Since this level began.
 };
 
 }  // namespace fief

@@ -272,7 +272,7 @@ TEST_CASE("a persistent memo that stays in use is never evicted") {
   CHECK(ship.misses("/clay/ford", 0));
 }
 
-TEST_CASE("+mice gives the persistent memos that a run made or used") {
+TEST_CASE("+mice gives the persistent memos of a run") {
   CountingEngine ship;
   CHECK(ship.misses("/boot"));
   const std::string formula =
@@ -282,6 +282,20 @@ TEST_CASE("+mice gives the persistent memos that a run made or used") {
   const std::string body = "11 [%slog 1 0 0] 4 0 1";
   CHECK(equal(result.noun,
               ship.engine.parse(fmt::format("[[0 2 6 7 8] [[5 {0}] 6] [[1 {0}] 2] 0]", body))));
+}
+
+TEST_CASE("+mice gives the same product whatever the ship has cached") {
+  CountingEngine ship;
+  const std::string formula =
+      fmt::format("[11 [%memo 1 /outer] {}]", CountingEngine::memo("/inner"));
+  const auto product = [&] {
+    const Noun noun = ship.engine.machine.mice(Noun::direct(1), ship.engine.parse(formula)).noun;
+    const size_t count = to_items(noun.tail())->size();
+    ship.engine.machine.commit();
+    return count;
+  };
+  CHECK(product() == 2);
+  CHECK(product() == 2);
 }
 
 TEST_CASE("memory stays flat while one computation runs ever new formulas") {

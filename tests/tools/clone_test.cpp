@@ -21,7 +21,7 @@ TEST_CASE_FIXTURE(PierFixture, "a clone and its source go their own ways") {
   create();
   put("key", "1");
   PierFixture clone;
-  check_failure(run_king({"clone", pier, clone.pier}), "is running");
+  check_failure(run_king({"clone", pier, clone.pier}), "is running it");
   stop();
   const std::string before = checksums(pier);
   king_output({"clone", pier, clone.pier});

@@ -93,7 +93,6 @@ class Server {
   // Ends a response that has begun in such a way that the client knows it to be cut short.
   void abort(Ticket ticket);
 
-  [[nodiscard]] size_t connection_count() const { return connections_.size(); }
   [[nodiscard]] bool has_unsent_output() const;
 
  private:

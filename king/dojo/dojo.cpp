@@ -1,4 +1,4 @@
-#include "king/http/dojo.hpp"
+#include "king/dojo/dojo.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -13,7 +13,7 @@
 #include "common/printable.hpp"
 #include "common/tank.hpp"
 #include "king/client.hpp"
-#include "king/http/dojo_session.hpp"
+#include "king/dojo/session.hpp"
 #include "king/http/message.hpp"
 
 namespace fief {

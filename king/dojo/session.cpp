@@ -1,4 +1,4 @@
-#include "king/http/dojo_session.hpp"
+#include "king/dojo/session.hpp"
 
 #include <fmt/core.h>
 
@@ -233,7 +233,7 @@ void DojoSession::overhear(Stream stream, const std::string& line) {
   const bool is_failure = line.starts_with("[%dojo-lame") || line.starts_with("%dojo-lame") ||
                           (progress_.rune == '|' && line.starts_with("crud: %into"));
   if (is_failure) return fail(line);
-  print(has_failed_ ? Stream::errors : stream, line);
+  if (transcript_bytes_ <= max_transcript_bytes) print(has_failed_ ? Stream::errors : stream, line);
   if (is_poke() && line.starts_with("gall: not running") && !progress_.has_ack) {
     return give_up("the poke is kept until its agent starts; check the agent's name");
   }

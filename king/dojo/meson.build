@@ -1,0 +1,1 @@
+king_sources += files('dojo.cpp', 'session.cpp')
