@@ -14,9 +14,10 @@ namespace {
 
 constexpr size_t space_bytes = size_t{16} << 30;
 
-// Sizes come in eight steps for each doubling, so that freed blocks get reused.
+// Sizes come in eight steps for each doubling, so that freed blocks get reused. Each starts a cache
+// line: a tight loop that straddles two runs half as long again.
 size_t block_size(size_t size) {
-  const size_t step = std::max<size_t>(32, std::bit_floor(size) / 8);
+  const size_t step = std::max<size_t>(64, std::bit_floor(size) / 8);
   return (size + step - 1) / step * step;
 }
 
