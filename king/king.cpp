@@ -92,6 +92,7 @@ void King::between_turns() {
 
 // Gives back what a burst of large requests or replies took.
 void King::tidy() {
+  if (!is_idle()) return tidy_timer_.start(1s);  // A reply that is waiting would be kept.
   heap_.collect(Depth::old);
   malloc_trim(0);
 }

@@ -25,7 +25,9 @@ std::string process_status(pid_t id) {
 }
 
 TEST_CASE_FIXTURE(Custom, "a pier that cannot be made gives one line, and leaves nothing") {
-  const auto refuse = [this](const Words& arguments, std::string_view cause) {
+  const auto refuse = [this](Words arguments, std::string_view cause) {
+    // Another test's ~zod may have the usual port, which would add a notice.
+    arguments.insert(arguments.end(), {"-p", "0"});
     const Exit exit = run_king(arguments);
     check_failure(exit, cause);
     CHECK(std::ranges::count(exit.errors, '\n') == 1);

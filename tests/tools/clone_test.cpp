@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(PierFixture, "many clones are made of one pier at once, even a
   create();
   put("key", "1");
   stop(SIGKILL);
-  output_of(shell(R"(seq 8 | xargs -P 8 -I N "$0" clone "$1" "$1-N")", {king_program(), pier}));
+  output_of(shell(R"(seq 8 | xargs -P 8 -I {} "$0" clone "$1" "$1-{}")", {king_program(), pier}));
   pier += "-8";
   restart();
   CHECK(get("key") == "1");
