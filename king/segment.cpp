@@ -152,6 +152,7 @@ bool SegmentReader::enter_batch() {
   if (header->first_event != position_.next_event) report_damage();
   const size_t start = position_.offset + sizeof *header;
   const auto records = std::string_view(bytes_).substr(start, header->records_size);
+  if (records.size() != header->records_size) return false;
   if (checksum(records, position_.salt) != header->records_check) return false;
   records_ = records;
   position_.offset = round_up(start + records.size(), batch_alignment);

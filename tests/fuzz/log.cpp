@@ -50,7 +50,7 @@ Files sound_files() {
   return {files.begin(), files.end()};
 }
 
-// By the offsets in docs/pier.md.
+// By the offsets in docs/formats.md.
 void seal_segment(std::string& bytes) {
   const auto checksum = [&](size_t at, size_t size, uint64_t salt) {
     const std::string_view part = std::string_view(bytes).substr(std::min(at, bytes.size()), size);
@@ -118,7 +118,12 @@ void run_log(std::string_view input) {
 }
 
 std::vector<std::string> log_seeds() {
-  return {{0}, {1}, {0, 5, 4, 90, 0, 1}, {1, 5, 4, 76, 0, 1}};
+  return {{0},
+          {1},
+          {0, 5, 4, 90, 0, 1},
+          {1, 5, 4, 76, 0, 1},
+          // A batch that claims more than its file holds.
+          {1, 5, 0, 0, '\xff', '\xff', 46, '\xff', 67}};
 }
 
 }  // namespace
