@@ -112,7 +112,7 @@ void King::start_drivers(std::optional<Noun> version_goofs) {
   options_.on_booted();
   phase_ = Phase::starting;
   for (Driver* driver : drivers_) driver->start(*this);
-  start_up_request_count_ = queue_.released_count() + queue_.size();
+  start_up_request_count_ = born_request_count_ = queue_.released_count() + queue_.size();
 }
 
 void King::go_live() {
@@ -210,8 +210,13 @@ void King::finish_event(Noun reply, const OnOutcome& on_outcome) {
     return on_outcome(reply.tail());
   }
   on_outcome(std::nullopt);
+  const size_t queued_before = queue_.size();
   for (Noun effects = reply.tail(); effects.is_cell(); effects = effects.tail()) {
     apply(effects.head());
+  }
+  // A driver's answer to a %born, such as Eyre's %live, is part of the start too.
+  if (queue_.released_count() <= born_request_count_ && queue_.size() != queued_before) {
+    start_up_request_count_ = queue_.released_count() + queue_.size();
   }
 }
 

@@ -80,6 +80,7 @@ class King final : public Ship {
   Timer tidy_timer_;
   Timer linger_timer_;
   Phase phase_ = Phase::replaying;
+  uint64_t born_request_count_ = 0;
   uint64_t start_up_request_count_ = 0;
   uint64_t idle_at_count_ = 0;  // Of released requests, when the hibernation timer was set.
   Date last_date_ = 0;
