@@ -203,6 +203,7 @@ void Upkeep::end_chop(const std::optional<std::string>& failure) {
   chops_.pop_front();
   if (!chops_.empty()) begin_chop();
   on_done(failure);
+  check_budget();  // The log may have grown much meanwhile, and the ship may now be idle.
 }
 
 }  // namespace fief

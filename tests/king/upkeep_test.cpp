@@ -75,7 +75,8 @@ TEST_CASE_FIXTURE(Upkept, "the log trims itself to its budget, and still rebuild
     else
       wait_until([&] { return !history().bases().empty(); });
   }
-  CHECK(history().last_event() - history().first_event() < 90);
+  // A base is begun every 32 events or, if the last is still being made, by the end of a round.
+  CHECK_NOTHROW(wait_until([&] { return history().last_event() - history().first_event() < 120; }));
   CHECK(stop().status == 0);
   CHECK(history().bases().size() <= 3);
   fs::remove_all(snapshots());
