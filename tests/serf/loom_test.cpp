@@ -222,7 +222,9 @@ TEST_CASE_FIXTURE(LoomFixture, "a larger loom is compacted while events and save
   for (uint64_t round = 1; round <= 40; ++round) {
     perform(fmt::format("[[1 0] {} 0 3]", count_up(round * count, round * count + count / 4)));
     save();
-    CHECK(size() < 5 * count * sizeof(Cell));
+    // Three times the last compacted size, which includes what a slow thread had to catch up with.
+    // With no compaction, it would reach eleven.
+    CHECK(size() < 8 * count * sizeof(Cell));
   }
   const Noun expected = heap.cell(numbers(40 * count, count / 4), numbers(0, count));
   CHECK(equal(state(), expected));
