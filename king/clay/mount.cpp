@@ -21,8 +21,13 @@ namespace fs = std::filesystem;
 constexpr uint64_t index_version = 1;
 // In place of a hash: a commit was cut short, so Clay may have any version of the file, or none.
 constexpr uint64_t in_doubt = 0;
-// Longer than a tick of any file system's clock. A file that is younger may change unseen.
-constexpr std::chrono::seconds settling_time{3};
+
+// Longer than a tick of the clock that made this stamp. A file that is younger may change unseen.
+// A clock that keeps fractions ticks every 10 ms at least, and the coarsest every two seconds.
+std::chrono::milliseconds settling_time(Stamp stamp) {
+  using namespace std::chrono_literals;
+  return stamp.changed_at % 1s != 0s ? 50ms : 3000ms;
+}
 
 std::optional<uint64_t> hash_of(std::optional<std::string_view> contents) {
   if (!contents) return std::nullopt;
@@ -160,14 +165,14 @@ Noun Mount::offer() {
   };
 
   std::set<std::string> seen;
-  const auto settled = std::chrono::system_clock::now().time_since_epoch() - settling_time;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
   const auto compare = [&](const std::string& file, Stamp stamp) -> size_t {
     seen.insert(file);
     if (is_unchanged(file, stamp)) return 0;
     const std::string contents = read_file(around_.pier / file);
     const Hash hash = hash_of(contents);
     if (hash != agreed_hash(file)) return add(file, contents);
-    if (stamp.changed_at < settled) last_read_[file] = {stamp, hash};
+    if (stamp.changed_at + settling_time(stamp) < now) last_read_[file] = {stamp, hash};
     return 0;
   };
   Scan scan{around_.pier, compare, [&](const std::string& file) { return index_.contains(file); }};
