@@ -9,7 +9,7 @@ build_packages=(
   g++ meson ninja-build pkg-config doctest-dev nlohmann-json3-dev libasmjit-dev libboost-dev
   libboost-context-dev
   libcli11-dev libfmt-dev libgmp-dev libmpfr-dev libsecp256k1-dev libsodium-dev libssl-dev
-  libuv1-dev libxxhash-dev libcurl4-openssl-dev liblmdb-dev libseccomp-dev zlib1g-dev
+  libuv1-dev libxxhash-dev libcurl4-openssl-dev liblmdb-dev libseccomp-dev
   libbotan-2-dev libdeflate-dev
 )
 lint_packages=(clang-format clang-tidy shellcheck)
