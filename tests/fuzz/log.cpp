@@ -123,7 +123,9 @@ std::vector<std::string> log_seeds() {
           {0, 5, 4, 90, 0, 1},
           {1, 5, 4, 76, 0, 1},
           // A batch that claims more than its file holds.
-          {1, 5, 0, 0, '\xff', '\xff', 46, '\xff', 67}};
+          {1, 5, 0, 0, '\xff', '\xff', 46, '\xff', 67},
+          // A segment that runs on into the next one's events.
+          "\377\026\026\026\026\373\373C:CCC*C:CCC*\377`C"};
 }
 
 }  // namespace
