@@ -1,7 +1,7 @@
 project(
   'fief',
   'cpp',
-  version: '0.2.0',
+  version: '0.2.1',
   meson_version: '>=1.0',
   default_options: ['cpp_std=gnu++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true'],
 )

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/digits.hpp"
 #include "common/mug.hpp"
 
 namespace fief {
@@ -72,13 +73,12 @@ constexpr auto bytes_by_spelling = [] {
 // What comes between the pair of syllables that ends at this byte, and the pair above it.
 std::string_view separator(size_t byte_count) { return byte_count % 8 == 0 ? "--" : "-"; }
 
-std::string grouped_digits(uint64_t value, uint64_t base, size_t group_size) {
-  std::string reversed;
-  for (size_t count = 0; count == 0 || value != 0; ++count, value /= base) {
-    if (count != 0 && count % group_size == 0) reversed += '.';
-    reversed += "0123456789abcdefghijklmnopqrstuv"[value % base];
-  }
-  return {reversed.rbegin(), reversed.rend()};
+std::string grouped_digits(uint64_t value, int base, size_t group) {
+  char room[20];
+  const std::string_view digits(room, std::to_chars(room, std::end(room), value, base).ptr);
+  std::string text(dotted_size(digits, group), '\0');
+  write_dotted(digits, group, text.data());
+  return text;
 }
 
 // The scrambler is a four-round Feistel cipher whose halves count in two radixes.

@@ -7,10 +7,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 #include <filesystem>
 #include <map>
 
+#include "common/digits.hpp"
 #include "common/error.hpp"
 
 namespace fief {
@@ -26,9 +26,9 @@ std::map<std::string_view, const Command*>& commands() {
 // Not CLI11's reading, which takes -1 for 2^64-1 and 010 for 8.
 template <typename Number>
 bool read_number(const std::string& text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc{} && stop == end;
+  const std::optional<Number> parsed = parse_decimal<Number>(text);
+  if (parsed) number = *parsed;
+  return parsed.has_value();
 }
 
 bool read(const std::string& text, std::string& value) {

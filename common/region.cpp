@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 #include <string>
 
+#include "common/digits.hpp"
 #include "common/error.hpp"
 
 namespace fief {
@@ -16,11 +16,8 @@ namespace {
 size_t requested_limit() {
   const char* setting = std::getenv("FIEF_MEMORY_MB");
   if (setting == nullptr || *setting == '\0') return SIZE_MAX;
-  const std::string_view text = setting;
-  uint32_t megabytes = 0;
-  if (std::from_chars(text.begin(), text.end(), megabytes).ptr != text.end() || megabytes < 128) {
-    throw Error("FIEF_MEMORY_MB must be a number of mebibytes, from 128 up");
-  }
+  const uint32_t megabytes = parse_decimal<uint32_t>(setting).value_or(0);
+  if (megabytes < 128) throw Error("FIEF_MEMORY_MB must be a number of mebibytes, from 128 up");
   return size_t{megabytes} << 20;
 }
 

@@ -9,6 +9,7 @@
 #include "common/error.hpp"
 #include "king/boot.hpp"
 #include "king/sizes.hpp"
+#include "king/tools/abridge.hpp"
 
 namespace fief {
 namespace {
@@ -22,12 +23,6 @@ constexpr auto grace = 1s;
 Noun short_atom(Noun noun, uint64_t axis) {
   const Noun atom = slot(noun, axis).value_or(Noun());
   return atom.is_direct() ? atom : Noun();
-}
-
-std::string wire_text(Noun wire) {
-  std::string text;
-  for (; wire.is_cell(); wire = wire.tail()) text += "/" + to_text(wire.head()).value_or("?");
-  return text;
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/mug.hpp"
+#include "common/thread.hpp"
 #include "serf/census.hpp"
-#include "serf/signals.hpp"
 
 namespace fief {
 namespace {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/protocol.hpp"
+#include "common/thread.hpp"
 #include "serf/jam_file.hpp"
 #include "serf/signals.hpp"
 
@@ -167,8 +168,7 @@ void Loom::finish_compaction(Heap& heap) {
     end_ = root_.end;
     map_new_file();
     // Closing a large file that has lost its name takes a while.
-    disposal_ = start_thread(
-        [spent = std::shared_ptr(std::move(compaction))](const auto&) mutable { spent.reset(); });
+    disposal_ = start_thread([spent = std::move(compaction)]() mutable { spent.reset(); });
   } else if (compaction->cause() == Compaction::Cause::growth) {
     root_.live_bytes = live_bytes;
     // Or else a ship that runs for one save at a time would weigh at each.

@@ -1,11 +1,11 @@
 // The serf's command line. The king hands its `nock`, `eval` and `pill` over to this program.
 #include <fmt/core.h>
 
-#include <charconv>
 #include <span>
 #include <string_view>
 
 #include "common/command.hpp"
+#include "common/digits.hpp"
 #include "serf/loom_format.hpp"
 #include "serf/worker.hpp"
 
@@ -27,11 +27,9 @@ SerfArguments serf_arguments(Words words) {
   SerfArguments arguments{.directory = words[1]};
   const auto read = [&](size_t index, std::string_view name, uint64_t& value) {
     if (index >= words.size()) return;
-    const std::string_view word = words[index];
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-    if (error != std::errc{} || end != word.end()) {
-      throw Error(fmt::format("{} must be a number, not '{}'", name, word));
-    }
+    const std::optional<uint64_t> number = parse_decimal(words[index]);
+    if (!number) throw Error(fmt::format("{} must be a number, not '{}'", name, words[index]));
+    value = *number;
   };
   read(3, "FLAGS", arguments.flags);
   read(4, "MEMO", arguments.transient_memo_cap);

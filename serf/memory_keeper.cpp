@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "serf/signals.hpp"
+#include "common/thread.hpp"
 
 namespace fief {
 namespace {

@@ -49,18 +49,6 @@ void handle_faults(bool (*recover)(int signal, const void* address)) {
          "cannot handle a signal");
 }
 
-BlockedSignals::BlockedSignals() {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &usual_);
-}
-
-std::jthread start_thread(std::function<void(const std::stop_token&)> work) {
-  const BlockedSignals blocked;
-  return std::jthread(std::move(work));
-}
-
 SignalTimer::SignalTimer(clockid_t clock, int signal) {
   sigevent event{};
   event.sigev_notify = SIGEV_SIGNAL;

@@ -5,8 +5,6 @@
 #include <csignal>
 #include <cstdint>
 #include <ctime>
-#include <functional>
-#include <thread>
 
 namespace fief {
 
@@ -17,20 +15,6 @@ void handle_signal(int signal, void (*handler)(int));
 // Has SIGSEGV and SIGBUS go to `recover`, which says whether the access can be tried again.
 void handle_faults(bool (*recover)(int signal, const void* address));
 
-// While this exists, the thread takes no signal but those two.
-class BlockedSignals {
- public:
-  BlockedSignals();
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &usual_, nullptr); }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-
- private:
-  sigset_t usual_{};
-};
-
-// A thread that never takes another.
-std::jthread start_thread(std::function<void(const std::stop_token&)> work);
 // Has this process end when its parent does.
 void exit_with_parent();
 

@@ -30,10 +30,14 @@ std::filesystem::path build_path(std::string_view relative) {
   return from_environment("FIEF_BUILD_DIR") / relative;
 }
 
+void report_skip(std::string_view need) {
+  fmt::print("SKIPPED: {} (needs {})\n", doctest::getContextOptions()->currentTest->m_name, need);
+}
+
 std::optional<std::filesystem::path> cached_input(std::string_view name) {
   auto path = cache_folder() / name;
   if (std::filesystem::exists(path)) return path;
-  fmt::print("SKIPPED: {} (needs {})\n", doctest::getContextOptions()->currentTest->m_name, name);
+  report_skip(name);
   return std::nullopt;
 }
 

@@ -11,6 +11,9 @@ namespace fief::test {
 std::filesystem::path source_path(std::string_view relative);
 std::filesystem::path build_path(std::string_view relative);
 
+// Reports the running test as skipped, for want of this.
+void report_skip(std::string_view need);
+
 // An outside input from the cache folder. If it is absent, reports the running test as skipped.
 std::optional<std::filesystem::path> cached_input(std::string_view name);
 

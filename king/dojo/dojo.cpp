@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "common/command.hpp"
+#include "common/digits.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/noun_text.hpp"
@@ -14,7 +15,7 @@
 #include "common/tank.hpp"
 #include "king/client.hpp"
 #include "king/dojo/session.hpp"
-#include "king/http/message.hpp"
+#include "king/nested.hpp"
 
 namespace fief {
 namespace {
@@ -64,7 +65,7 @@ class DojoDriver final : public Driver {
     if (effect.tag.is("blit"_tas) && is_busy()) read_blits(effect.data);
     Noun name, knot, end;
     if (!unpack(effect.wire, name, knot, end) || !name.is("dojo"_tas)) return false;
-    const auto slot = http::parse_decimal(to_text(knot).value_or(""));
+    const auto slot = parse_decimal(to_text(knot).value_or(""));
     if (slot && *slot < sessions_.size()) sessions_[*slot].take(effect.tag, effect.data);
     return true;
   }

@@ -9,8 +9,8 @@
 #include "common/error.hpp"
 #include "common/printable.hpp"
 #include "common/tank.hpp"
-#include "common/work_stack.hpp"
 #include "king/drivers/terminal.hpp"
+#include "king/nested.hpp"
 
 namespace fief {
 namespace {
@@ -54,21 +54,6 @@ bool reports_failure(const std::vector<std::string>& lines) {
 }
 
 }  // namespace
-
-void for_each_nested(Noun list, const std::function<void(Noun tag, Noun data)>& visit) {
-  WorkStack<Noun> lists;
-  for (lists.push(list); !lists.empty();) {
-    Noun first, rest, tag, data;
-    if (!unpack(lists.pop(), first, rest)) continue;
-    lists.push(rest);
-    if (!unpack(first, tag, data)) continue;
-    if (tag.is("mor"_tas) && data.is_cell()) {
-      lists.push(data);
-    } else {
-      visit(tag, data);
-    }
-  }
-}
 
 DojoSession::DojoSession(const Surroundings& around, Ship& ship, size_t slot)
     : around_(around),

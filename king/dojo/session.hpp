@@ -13,9 +13,6 @@
 
 namespace fief {
 
-// Visits a list of sole effects or of blits in order, going into each %mor that holds more.
-void for_each_nested(Noun list, const std::function<void(Noun tag, Noun data)>& visit);
-
 class DojoSession {
  public:
   enum class Stream { output, errors };

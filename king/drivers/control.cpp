@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
+#include "common/digits.hpp"
 #include "king/boot.hpp"
 #include "king/drivers/control_connection.hpp"
 #include "king/socket_file.hpp"
@@ -28,10 +28,7 @@ bool is_path(Noun noun) {
 }
 
 uint32_t parse_number(Noun knot) {
-  const std::string text = to_text(knot).value_or("");
-  uint32_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+  return parse_decimal<uint32_t>(to_text(knot).value_or("")).value_or(0);
 }
 
 class ControlDriver final : public Driver {

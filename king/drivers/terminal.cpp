@@ -13,11 +13,11 @@
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/tank.hpp"
-#include "common/work_stack.hpp"
 #include "king/clay/enclosure.hpp"
 #include "king/drivers/terminal_input.hpp"
 #include "king/drivers/terminal_keys.hpp"
 #include "king/drivers/terminal_screen.hpp"
+#include "king/nested.hpp"
 
 namespace fief {
 namespace {
@@ -157,24 +157,10 @@ class DillTerminal final : public Terminal {
   }
 
   void draw(Noun blits) {
-    WorkStack<Noun> lists;
-    lists.push(blits);
-    while (!lists.empty()) {
-      Noun blit;
-      Noun rest;
-      if (!unpack(lists.pop(), blit, rest)) continue;
-      lists.push(rest);
-      Noun tag;
-      Noun data;
-      if (!unpack(blit, tag, data)) continue;
-      if (tag.is("mor"_tas) && data.is_cell()) {
-        lists.push(data);
-      } else if (tag.is("sav"_tas) || tag.is("sag"_tas)) {
-        save(data, tag.is("sag"_tas));
-      } else {
-        screen_.draw(tag, data);
-      }
-    }
+    for_each_nested(blits, [this](Noun tag, Noun data) {
+      if (tag.is("sav"_tas) || tag.is("sag"_tas)) return save(data, tag.is("sag"_tas));
+      screen_.draw(tag, data);
+    });
     flush();
   }
 

@@ -12,6 +12,7 @@ king_sources += files(
   'transfers.cpp',
   'transport/connection.cpp',
   'transport/listener.cpp',
+  'transport/owner_check.cpp',
   'transport/server.cpp',
   'transport/syntax.cpp',
   'transport/tls.cpp',

@@ -1,7 +1,8 @@
 #include "king/http/message.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "common/digits.hpp"
 
 namespace fief::http {
 namespace {
@@ -38,13 +39,6 @@ bool is_sendable(const Header& header) {
   return is_token(header.name) && std::ranges::all_of(header.value, [](unsigned char byte) {
            return (byte >= ' ' && byte != 127) || byte == '\t';
          });
-}
-
-std::optional<uint64_t> parse_decimal(std::string_view text) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
 }
 
 std::optional<ByteRange> requested_range(const Request& request) {

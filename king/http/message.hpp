@@ -50,9 +50,6 @@ bool is_token(std::string_view text);
 // Whether the header can be sent as exactly one line.
 bool is_sendable(const Header& header);
 
-// Decimal digits, and nothing else.
-std::optional<uint64_t> parse_decimal(std::string_view text);
-
 // `bytes=first-last`. Either may be missing, and a `last` alone counts from the end.
 struct ByteRange {
   std::optional<uint64_t> first;

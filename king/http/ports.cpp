@@ -33,8 +33,12 @@ Ports::Ports(const Surroundings& around, const HttpOptions& options, Server& ser
       options_(options) {
   close();  // A crash leaves the file behind.
   if (options_.address.empty() || options_.address == "localhost") options_.address = loopback;
-  if (!options.address.empty())
+  if (options.address.empty()) {
+    // The starter kernel has no login, and a fake ship's code is no secret.
+    server_.keep_to_owner();
+  } else {
     bind_port(options_.address, 0, "give -b an address of this machine");
+  }
   if (options.port.value_or(0) != 0 && options.port == options.secure_port) {
     throw Error("--http-port and --https-port are the same; give each a port of its own");
   }

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "common/aura.hpp"
+#include "common/digits.hpp"
 #include "common/error.hpp"
 #include "king/boot.hpp"
 #include "king/console.hpp"
@@ -316,9 +317,9 @@ void HttpOptions::declare(Arguments& arguments) {
   arguments.option("--https-port", "PORT", &secure_port,
                    "Serve HTTPS here, given a certificate (default: 443, or from 8443 on)");
   arguments.option("-b,--http-ip", "ADDRESS", &address,
-                   "Serve HTTP on this address (default: 127.0.0.1)");
+                   "Serve HTTP on this address (default: 127.0.0.1, to this user alone)");
   arguments.flag("--lens", has_lens,
-                 "Open Vere's loopback port, which gives any local process the dojo");
+                 "Open Vere's loopback port, which gives the dojo with no login");
 }
 
 std::unique_ptr<Driver> make_http_server_driver(const Surroundings& around,

@@ -148,4 +148,23 @@ class Printer {
 
 Abridged abridge(Noun noun, size_t width) { return Printer(width).print(noun); }
 
+std::string knot_text(Noun knot, size_t width) {
+  if (knot.is_zero()) return "$";
+  if (knot.is_atom()) {
+    const AtomView view(knot);
+    if (view.bytes().size() <= width && is_knot(view.bytes())) return std::string(view.bytes());
+  }
+  return abridge(knot, width).text;
+}
+
+std::string wire_text(Noun wire, size_t width) {
+  width = std::max<size_t>(width, 120);
+  std::string text;
+  for (; wire.is_cell() && text.size() < width; wire = wire.tail()) {
+    text += "/" + knot_text(wire.head(), width - text.size());
+  }
+  if (!wire.is_zero()) return text + "...";
+  return text.empty() ? "/" : text;
+}
+
 }  // namespace fief

@@ -19,4 +19,9 @@ struct Abridged {
 // Guesses which parts are terms, cords, tapes and paths. The text has about `width` bytes at most.
 Abridged abridge(Noun noun, size_t width);
 
+// The same for one part of a path, which stands bare if it is a knot.
+std::string knot_text(Noun knot, size_t width);
+// The same for a wire. However narrow the width, it gets room for any usual one.
+std::string wire_text(Noun wire, size_t width = 0);
+
 }  // namespace fief

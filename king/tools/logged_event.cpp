@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <ctime>
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
-#include "king/knot.hpp"
 #include "king/tools/abridge.hpp"
 #include "king/tools/json.hpp"
 
@@ -15,8 +13,6 @@ namespace fief {
 namespace {
 
 constexpr size_t max_tag_bytes = 64;
-// However narrow the data, a wire gets this much.
-constexpr size_t least_wire_width = 120;
 
 std::string time_text(Time time) {
   const std::time_t whole = std::chrono::system_clock::to_time_t(time);
@@ -25,25 +21,6 @@ std::string time_text(Time time) {
   std::strftime(text, sizeof text, "%FT%T", gmtime_r(&whole, &parts));
   return fmt::format("{}.{:03}Z", text,
                      time.time_since_epoch() / std::chrono::milliseconds(1) % 1000);
-}
-
-std::string knot_text(Noun knot, size_t width) {
-  if (knot.is_zero()) return "$";
-  if (knot.is_atom()) {
-    const AtomView view(knot);
-    if (view.bytes().size() <= width && is_knot(view.bytes())) return std::string(view.bytes());
-  }
-  return abridge(knot, width).text;
-}
-
-std::string wire_text(Noun wire, size_t width) {
-  width = std::max(width, least_wire_width);
-  std::string text;
-  for (; wire.is_cell() && text.size() < width; wire = wire.tail()) {
-    text += "/" + knot_text(wire.head(), width - text.size());
-  }
-  if (!wire.is_zero()) return text + "...";
-  return text.empty() ? "/" : text;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/aura.hpp"
+#include "common/digits.hpp"
 #include "serf/jets/atoms.hpp"
 #include "serf/jets/define.hpp"
 #include "serf/jets/numbers.hpp"
@@ -25,20 +26,9 @@ std::string digits_of(Noun atom, uint64_t width) {
   return digits;
 }
 
-// Puts a dot before each full group of digits but the first.
 Noun dotted(Heap& heap, std::string_view prefix, std::string_view digits, size_t group) {
-  const size_t size = prefix.size() + digits.size() + (digits.size() - 1) / group;
-  return make_bytes(heap, size, [&](std::span<uint8_t> text) {
-    uint8_t* to = std::ranges::copy(prefix, text.data()).out;
-    size_t left = (digits.size() - 1) % group + 1;
-    for (const char digit : digits) {
-      if (left == 0) {
-        *to++ = '.';
-        left = group;
-      }
-      *to++ = digit;
-      --left;
-    }
+  return make_bytes(heap, prefix.size() + dotted_size(digits, group), [&](std::span<uint8_t> text) {
+    write_dotted(digits, group, std::ranges::copy(prefix, text.data()).out);
   });
 }
 
@@ -70,7 +60,7 @@ bool is_term(std::string_view text) {
   });
 }
 
-std::optional<Noun> parse_decimal(Heap& heap, std::string_view text) {
+std::optional<Noun> parse_ud(Heap& heap, std::string_view text) {
   if (text.size() % 4 == 0 || (text[0] == '0' && text.size() > 1)) return std::nullopt;
   uint64_t value = 0;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -90,7 +80,7 @@ JetResult parse(Heap& heap, Noun aura, Noun cord) {
   const std::string_view text = view.bytes();
   std::optional<Noun> atom;
   if (aura.is("ud"_tas)) {
-    atom = parse_decimal(heap, text);
+    atom = parse_ud(heap, text);
   } else if (aura.is("tas"_tas)) {
     if (is_term(text)) atom = cord;
   } else if (aura.is("p"_tas)) {

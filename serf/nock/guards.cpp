@@ -1,11 +1,11 @@
 #include "serf/nock/guards.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include "common/equal.hpp"
 #include "common/mug.hpp"
+#include "common/thread.hpp"
 
 namespace fief {
 
@@ -42,14 +42,8 @@ void Guards::set_alarm() {
   if (deadlines_.back() >= alarm_) return;
   alarm_ = deadlines_.back();
   alarm_changed_.notify_one();
-  if (watcher_.joinable()) return;
-  // The process's signals are for the thread that computes.
-  sigset_t all;
-  sigset_t usual;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &usual);
-  watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  if (!watcher_.joinable())
+    watcher_ = start_thread([this](const std::stop_token& stop) { watch(stop); });
 }
 
 void Guards::watch(const std::stop_token& stop) {

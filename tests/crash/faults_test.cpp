@@ -134,7 +134,7 @@ struct SmallDisk : Store {
 
 TEST_CASE_FIXTURE(SmallDisk,
                   "on a full disk events are refused with the cause, until there is room") {
-  if (!mount_it()) return fmt::print("SKIPPED: a real full disk (needs the right to mount)\n");
+  if (!mount_it()) return report_skip("the right to mount");
   open({"--starter", "-c"});
   REQUIRE(load(20));
   fill();

@@ -1,6 +1,5 @@
 #include "tests/drivers/datagrams.hpp"
 
-#include <doctest/doctest.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <net/if.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/mug.hpp"
+#include "tests/support.hpp"
 
 namespace fief::test {
 
@@ -25,8 +25,7 @@ bool enter_private_network() {
     is_inside = true;
   }
   if (!is_inside) {
-    fmt::print("SKIPPED: {} (needs unshare -rn)\n",
-               doctest::getContextOptions()->currentTest->m_name);
+    report_skip("unshare -rn");
     return false;
   }
   ifreq loopback{{"lo"}, {}};

@@ -1,5 +1,6 @@
 // Eyre's driver, on kernels of our own.
 #include <fmt/core.h>
+#include <sys/fsuid.h>
 
 #include "common/noun_text.hpp"
 #include "king/client.hpp"
@@ -212,6 +213,46 @@ TEST_CASE("ships share a machine on default ports, on loopback, and a named port
   check_failure(with("-b", "nowhere"), "not an IP address");
   third.create({"-b", "127.0.0.2", "--http-port", std::to_string(port)});
   CHECK(has(read_file("/proc/net/tcp"), fmt::format(" 0200007F:{:04X} 00000000:0000 0A", port)));
+}
+
+// A socket belongs to the file-system user of the thread that made it.
+std::optional<Peer> connect_as_stranger(uint16_t port) {
+  constexpr uid_t stranger = 4321;
+  const uid_t self = setfsuid(stranger);
+  std::optional<Peer> peer(port);
+  return static_cast<uid_t>(setfsuid(self)) == stranger ? std::move(peer) : std::nullopt;
+}
+
+TEST_CASE_FIXTURE(PierFixture, "another user is served only if -b says so") {
+  create({"--http-port", "0", "--lens"});
+  put("secret", "%hidden");
+  const uint16_t web = port_of_ship(pier);
+  const uint16_t lens = std::stoi(read_file(pier / ".http.ports"));
+  for (const uint16_t port : {web, lens}) {
+    std::optional<Peer> stranger = connect_as_stranger(port);
+    if (!stranger) return report_skip("root");
+    const std::string refusal = stranger->get("/store/secret");
+    CHECK(status_of(refusal) == 403);
+    CHECK(has(refusal, "-b 127.0.0.1"));
+    CHECK(stranger->rest().empty());
+    CHECK(body_of(Peer(port).get("/store/secret")) == "hidden");
+  }
+
+  // These have stopped sending before the king asks whose they are.
+  kill(king->id(), SIGSTOP);
+  std::optional<Peer> stranger = connect_as_stranger(web);
+  Peer owner(web);
+  for (Peer* peer : {&*stranger, &owner}) {
+    peer->send(get_request("/store/secret"));
+    peer->stop_sending();
+  }
+  kill(king->id(), SIGCONT);
+  CHECK(status_of(stranger->message()) == 403);
+  CHECK(body_of(owner.message()) == "hidden");
+
+  CHECK(stop().status == 0);
+  restart({"--http-port", "0", "-b", "127.0.0.1"});
+  CHECK(body_of(connect_as_stranger(port_of_ship(pier))->get("/store/secret")) == "hidden");
 }
 
 TEST_CASE_FIXTURE(PierFixture, "the starter kernel serves its store") {

@@ -98,9 +98,9 @@ TEST_CASE_FIXTURE(Ship,
   king_says({"export", "--no-history", ours, folder.path() / "exported"});
   for (const bool is_exported : {true, false}) {
     pier = folder.path() / (is_exported ? "exported" : "booted");
-    Words words{*vere, "-t", "--no-dock", pier};
+    Words words{"-t", "--no-dock", pier};
     if (!is_exported) words.insert(words.end() - 1, {"-F", "zod", "-B", pill, "-c"});
-    king.emplace(isolated(words));
+    king.emplace(isolated({*vere, words}));
     await_live();
     // Vere closes a connection once its thread has ended.
     CHECK(Client(pier).ask("[0 %fyrd %base %code %noun %noun 0]").starts_with("[0 %avow 0 "));

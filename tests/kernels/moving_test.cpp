@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Move, "a pier goes to Vere 4.6 and comes back") {
   king_says(words);
 
   pier = theirs;
-  king.emplace(isolated({*vere, "-t", "--no-dock", theirs}));
+  king.emplace(isolated({*vere, {"-t", "--no-dock", theirs}}));
   await_live();
   CHECK(get("b") == "2");
   put("c", "3");

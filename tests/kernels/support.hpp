@@ -37,20 +37,4 @@ inline fs::path write_jam(const fs::path& path, std::string_view noun) {
   return write_text(path, jam(parse_noun(heap, noun)));
 }
 
-// Even a fake ship of Vere's looks for the outside world, so it gets a network of its own.
-inline Command isolated(Words words) {
-  words.insert(words.begin(),
-               {"unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"});
-  return {"/usr/bin/env", words};
-}
-
-// Nothing, and the test is reported as skipped, unless Vere 4.6 can be run.
-inline std::optional<fs::path> runnable_vere() {
-  std::optional<fs::path> vere = cached_input("vere-4.6");
-  if (!vere || run(isolated({"true"})).status == 0) return vere;
-  fmt::print("SKIPPED: {} (needs unshare -rn and ip)\n",
-             doctest::getContextOptions()->currentTest->m_name);
-  return std::nullopt;
-}
-
 }  // namespace fief::test

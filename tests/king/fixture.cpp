@@ -21,6 +21,23 @@ std::filesystem::path king_program() { return build_path("bin/king"); }
 
 Exit run_king(const Words& arguments) { return run({king_program(), arguments}); }
 
+Command isolated(Command command) {
+  command.arguments.insert(
+      command.arguments.begin(),
+      {"unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh", command.program});
+  command.program = "/usr/bin/env";
+  return command;
+}
+
+bool can_isolate() { return run(isolated({"true", {}})).status == 0; }
+
+std::optional<std::filesystem::path> runnable_vere(std::string_view name) {
+  auto vere = cached_input(name);
+  if (!vere || can_isolate()) return vere;
+  report_skip("unshare -rn and ip");
+  return std::nullopt;
+}
+
 void wait_until(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + 5min;
   while (!condition()) {

@@ -17,6 +17,13 @@ using Words = std::vector<std::string>;
 std::filesystem::path king_program();
 Exit run_king(const Words& arguments);
 
+// The command in a network of its own. Even a fake ship of Vere's looks for the outside world.
+Command isolated(Command command);
+bool can_isolate();
+// Nothing, and the test is reported as skipped, unless this Vere is in the cache and can be
+// isolated.
+std::optional<std::filesystem::path> runnable_vere(std::string_view name = "vere-4.6");
+
 // Throws Error if the condition has not come true after some minutes.
 void wait_until(const std::function<bool()>& condition);
 

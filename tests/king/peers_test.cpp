@@ -19,25 +19,16 @@ TEST_CASE_FIXTURE(PierFixture, "one pier goes from our serf to Vere's and back")
 }
 
 TEST_CASE_FIXTURE(PierFixture, "Vere's king boots and restarts a ship on our serf") {
-  const auto vere = cached_input("vere-3.5");
+  const auto vere = runnable_vere("vere-3.5");
   if (!vere) return;
-  // Even a fake ship of Vere's looks for the outside world, so it gets a network of its own.
-  const auto isolated = [](Words words) {
-    words.insert(words.begin(),
-                 {"unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"});
-    return Command{"/usr/bin/env", words};
-  };
-  if (run(isolated({"true"})).status != 0) {
-    fmt::print("SKIPPED: Vere's king on our serf (needs unshare -rn and ip)\n");
-    return;
-  }
-  king.emplace(isolated({*vere, "-t", "--no-dock", "--serf-bin", serf_program(), "-F", "zod", "-B",
-                         source_path("pills/starter.pill"), "-c", pier}));
+  king.emplace(isolated({*vere,
+                         {"-t", "--no-dock", "--serf-bin", serf_program(), "-F", "zod", "-B",
+                          source_path("pills/starter.pill"), "-c", pier}}));
   await_live();
   put("a", "1");
   client->send("[0 %ovum %d /term/1 %belt %mod %ctl %d]");
   CHECK(king->finish().status == 0);
-  king.emplace(isolated({*vere, "-t", "--serf-bin", serf_program(), pier}));
+  king.emplace(isolated({*vere, {"-t", "--serf-bin", serf_program(), pier}}));
   await_live();
   CHECK(get("a") == "1");
 }

@@ -77,15 +77,6 @@ bool matches(std::string_view expected, const std::string& output) {
   return fnmatch(pattern.c_str(), output.c_str(), 0) == 0;
 }
 
-// Where the system allows it, a page has a network to itself, so that its ports are free.
-Command isolated(const Command& command) {
-  Words words{"unshare", "-rn",          "sh", "-c", "ip link set lo up && exec \"$@\"",
-              "sh",      command.program};
-  if (run({"/usr/bin/env", words}).status != 0) return command;
-  words.insert(words.end(), command.arguments.begin(), command.arguments.end());
-  return {"/usr/bin/env", words};
-}
-
 void run_page(const fs::path& page) {
   const TempDir folder;
   const TempDir outputs;
@@ -102,8 +93,9 @@ cp "$outputs/{1}" "$outputs/{1}.done"
 )",
                           step.commands, step.line);
   }
-  const Exit exit =
-      run(isolated(shell(script, {"bash", folder.path(), outputs.path(), build_path("bin")})));
+  const Command command = shell(script, {"bash", folder.path(), outputs.path(), build_path("bin")});
+  // Where the system allows it, a page has a network to itself, so that its ports are free.
+  const Exit exit = run(can_isolate() ? isolated(command) : command);
 
   for (const Step& step : steps) {
     const std::string name = outputs.path() / std::to_string(step.line);

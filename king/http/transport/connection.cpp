@@ -100,6 +100,10 @@ void Connection::read_request() {
   if (!reader_) reader_ = RequestReader::make(server_.limits_.body_bytes);
   const bool had_head = reader_->has_head;
   input_.erase(0, reader_->read(input_));
+  if (origin_.is_unwelcome) {
+    return refuse(
+        {403, "This ship serves only the user who runs it. With -b 127.0.0.1, it serves all."});
+  }
   if (reader_->refusal) return refuse(*reader_->refusal);
   if (reader_->is_complete && input_.capacity() > small_bytes) input_.shrink_to_fit();
   if (reader_->is_complete) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/digits.hpp"
 #include "king/http/transport/connection.hpp"
 
 namespace fief::http {
@@ -63,7 +64,8 @@ std::list<Connection>::iterator Server::idlest() {
   return std::ranges::find_if(connections_, &Connection::is_idle);
 }
 
-void Server::accept(int descriptor, const Origin& origin) {
+void Server::accept(int descriptor, Origin origin) {
+  origin.is_unwelcome = owner_check_ && !owner_check_->passes(descriptor);
   if (is_full()) connections_.erase(idlest());
   connections_.emplace_back(*this, descriptor, origin, ports_.at(origin.port).certificate);
   connections_.back().start(std::prev(connections_.end()));

@@ -16,6 +16,7 @@
 
 #include "king/http/message.hpp"
 #include "king/http/transport/listener.hpp"
+#include "king/http/transport/owner_check.hpp"
 #include "king/http/transport/tls.hpp"
 
 namespace fief::http {
@@ -56,6 +57,7 @@ struct Origin {
   PeerAddress peer;
   uint16_t port;  // Ours.
   bool is_secure;
+  bool is_unwelcome = false;
 };
 
 class Connection;
@@ -74,6 +76,8 @@ class Server {
 
   // Gives the port.
   uint16_t listen(File socket);
+  // Refuses the machine's other users, but for root. Every port must be on 127.0.0.1.
+  void keep_to_owner() { owner_check_.emplace(); }
   // With a certificate, new connections to that port speak TLS.
   void secure(uint16_t port, Certificate certificate);
   // Connections that are open go on.
@@ -105,7 +109,7 @@ class Server {
     std::optional<Certificate> certificate;
   };
 
-  void accept(int descriptor, const Origin& origin);
+  void accept(int descriptor, Origin origin);
   [[nodiscard]] bool is_full() const { return connections_.size() >= limits_.connections; }
   // The end of the list if none can be spared.
   std::list<Connection>::iterator idlest();
@@ -117,6 +121,7 @@ class Server {
   Loop& loop_;
   Callbacks callbacks_;
   Limits limits_;
+  std::optional<OwnerCheck> owner_check_;
   std::map<uint16_t, Port> ports_;
   std::unordered_map<Ticket, Connection*> open_requests_;
   Ticket ticket_count_ = 0;
