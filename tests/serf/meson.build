@@ -10,8 +10,6 @@ executable(
   dependencies: common_dep,
 )
 
-executable('grow', 'grow.cpp', link_with: serf_driver_lib, dependencies: common_dep)
-
 serf_test = executable(
   'serf_test',
   'kernels_test.cpp',
