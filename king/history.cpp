@@ -74,9 +74,8 @@ History::Reader::Reader(const History& history, uint64_t first_event)
 Record History::Reader::next() {
   for (;;) {
     while (const auto record = segment_->next()) {
-      const bool overlaps = record->event != segment_->first_event() &&
-                            std::ranges::binary_search(history_.segments_, record->event);
-      if (overlaps) segment_->report_damage();
+      const bool must_be_last = std::ranges::binary_search(history_.segments_, record->event + 1);
+      if (must_be_last && segment_->next()) segment_->report_damage();
       if (record->event < wanted_event_) continue;
       ++wanted_event_;
       return *record;

@@ -125,7 +125,9 @@ std::vector<std::string> log_seeds() {
           // A batch that claims more than its file holds.
           {1, 5, 0, 0, '\xff', '\xff', 46, '\xff', 67},
           // A segment that runs on into the next one's events.
-          "\377\026\026\026\026\373\373C:CCC*C:CCC*\377`C"};
+          "\377\026\026\026\026\373\373C:CCC*C:CCC*\377`C",
+          // The same, where the next one is empty.
+          "\377\035\274\273C\026\026\026\373\373C:CC\275\035\257\274\273CCC\357CC*`C*\357`C"};
 }
 
 }  // namespace
