@@ -1,5 +1,7 @@
 #include "common/jam.hpp"
 
+#include <cstdlib>
+#include <memory>
 #include <vector>
 
 #include "common/error.hpp"
@@ -85,11 +87,15 @@ class Encoder {
 class Decoder {
  public:
   Decoder(Heap& heap, std::string_view bytes)
-      : heap_(heap), reader_(bytes), starts_(bytes.size() / 8 + 1) {
+      : heap_(heap),
+        reader_(bytes),
+        starts_(static_cast<Starts*>(std::calloc(bytes.size() / 8 + 1, sizeof(Starts))),
+                std::free) {
+    if (!starts_) throw std::bad_alloc();
     items_.reserve(bytes.size() / 2 + 16);
   }
 
-  std::optional<Noun> decode() {
+  std::optional<Noun> decode(size_t max_cells) {
     struct Open {
       size_t item;
       Noun head;
@@ -101,6 +107,7 @@ class Decoder {
       const uint64_t bits = reader_.peek();
       Noun noun;
       if ((bits & 3) == cell_tag.bits) {
+        if (max_cells-- == 0) throw std::bad_alloc();
         open.push({items_.size(), none});
         record(start, none);
         reader_.skip(cell_tag.count);
@@ -135,7 +142,8 @@ class Decoder {
 
   Heap& heap_;
   BitReader reader_;
-  std::vector<Starts> starts_;
+  // From calloc, so that the part for a long atom is never touched.
+  std::unique_ptr<Starts[], decltype(&std::free)> starts_;
   std::vector<Noun> items_;  // In the order of their positions; `none` for an unfinished cell.
 };
 
@@ -149,8 +157,8 @@ std::string jam(Noun noun) {
   return out;
 }
 
-std::optional<Noun> try_cue(Heap& heap, std::string_view bytes) {
-  return Decoder(heap, bytes).decode();
+std::optional<Noun> try_cue(Heap& heap, std::string_view bytes, size_t max_cells) {
+  return Decoder(heap, bytes).decode(max_cells);
 }
 
 Noun cue(Heap& heap, std::string_view bytes) {

@@ -24,11 +24,15 @@ template <typename AppendPayload>
 void append_framed(std::string& out, AppendPayload append_payload) {
   const size_t start = out.size();
   out.append(header_bytes, '\0');
-  append_payload();
-  const size_t size = out.size() - start - header_bytes;
-  if (size > max_frame_bytes) out.resize(start);
-  check_size(size, max_frame_bytes);
-  std::memcpy(&out[start + 1], &size, sizeof(uint32_t));
+  try {
+    append_payload();
+    const size_t size = out.size() - start - header_bytes;
+    check_size(size, max_frame_bytes);
+    std::memcpy(&out[start + 1], &size, sizeof(uint32_t));
+  } catch (...) {
+    out.resize(start);
+    throw;
+  }
 }
 
 }  // namespace

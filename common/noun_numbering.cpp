@@ -12,7 +12,7 @@ void* TableMemory::do_allocate(size_t size, size_t /*alignment*/) {
   if (size <= sizeof local_ - used_) {
     return local_ + std::exchange(used_, used_ + (size + 7) / 8 * 8);
   }
-  if (size > huge_page_bytes && size > memory_limit() / 8) throw std::bad_alloc();
+  if (size > huge_page_bytes && size > memory_limit() / 6) throw std::bad_alloc();
   auto* memory = static_cast<std::byte*>(operator new(size));
   if (size >= 2 * huge_page_bytes) {
     prefer_huge_pages(memory + -std::bit_cast<size_t>(memory) % huge_page_bytes, memory + size);

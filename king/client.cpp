@@ -1,12 +1,11 @@
 #include "king/client.hpp"
 
-#include <fmt/core.h>
-
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/newt.hpp"
 #include "king/descriptors.hpp"
 #include "king/replica.hpp"
+#include "king/sizes.hpp"
 #include "king/socket_file.hpp"
 
 namespace fief {
@@ -15,12 +14,12 @@ Noun ask_ship(Heap& heap, const std::filesystem::path& pier, Noun request) {
   const File socket = connect_to_control_socket(pier);
   std::string frame;
   append_frame(frame, heap.tuple(0, request));
-  if (frame.size() > max_control_request_bytes) {
-    throw Error(
-        fmt::format("the request is over the limit of {} MiB", max_control_request_bytes >> 20));
-  }
   const BrokenPipeGuard guard;
-  socket.write(frame);
+  try {
+    socket.write(frame);
+  } catch (const FileError&) {
+    // A ship stops reading a request that is too large, and its reply says so.
+  }
   FrameReader frames;
   const auto payload = frames.wait_for_next(socket);
   if (!payload) throw Error("the ship stopped before it replied; the request may have been run");
@@ -28,7 +27,11 @@ Noun ask_ship(Heap& heap, const std::filesystem::path& pier, Noun request) {
   if (reply.is_atom()) throw Error("the ship's reply has no id");
   if (Noun tag, code, name;
       unpack(reply.tail(), tag, code, name) && tag.is("bail"_tas) && code.is_atom()) {
-    throw Error("the ship refused the request: " + to_text(name).value_or("?"));
+    const std::string cause = to_text(name).value_or("?");
+    // The frame itself is sound.
+    throw Error(
+        "the ship refused the request: " +
+        (cause == "newt-decode" ? format_bytes(frame.size()) + " is over its limit" : cause));
   }
   return reply.tail();
 }

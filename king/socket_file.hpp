@@ -10,8 +10,6 @@
 
 namespace fief {
 
-inline constexpr size_t max_control_request_bytes = size_t{256} << 20;
-
 // The last part of a path must be short. Only its owner may connect to a socket.
 File bind_socket(const std::filesystem::path& path);
 File connect_to_socket(const std::filesystem::path& path);

@@ -18,6 +18,7 @@ serf_sources = files(
   'mapped_file.cpp',
   'mass.cpp',
   'memory_keeper.cpp',
+  'reply_limit.cpp',
   'sandbox.cpp',
   'scratch.cpp',
   'signals.cpp',

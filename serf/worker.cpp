@@ -12,6 +12,7 @@
 #include "serf/memory_keeper.hpp"
 #include "serf/pill/revive.hpp"
 #include "serf/profile/profiler.hpp"
+#include "serf/reply_limit.hpp"
 #include "serf/sandbox.hpp"
 #include "serf/signals.hpp"
 #include "serf/state.hpp"
@@ -45,6 +46,11 @@ std::optional<Noun> card_data(Noun effect, Noun tag) {
   Noun found;
   Noun data;
   return unpack(effect, wire, found, data) && found.is(tag) ? std::optional(data) : std::nullopt;
+}
+
+bool has_card(Noun effects, Noun tag) {
+  while (effects.is_cell() && !card_data(effects.head(), tag)) effects = effects.tail();
+  return effects.is_cell();
 }
 
 bool is_dry_run(const SerfArguments& arguments) {
@@ -113,20 +119,34 @@ class Worker {
     if (result.ok()) return result;
     const Root goof(heap_, interrupts_.run(limit_ms, [&] { return kernel_.goof(result); }));
     if (result.mote.is("meme"_tas)) keeper_.release_garbage();
-    return {result.mote, *goof};
+    return {result.mote, can_send(*goof) ? *goof : heap_.tuple(result.mote, 0)};
+  }
+
+  [[nodiscard]] bool can_send(Noun noun) const { return fits_in_reply(noun, scratch_folder_); }
+
+  NockResult too_large() {
+    return {"meme"_tas, heap_.tuple(heap_.tuple("mean", "the result is too large to send"), 0)};
+  }
+
+  // An event whose effects are wanted.
+  NockResult poke_for_king(Noun job) {
+    const NockResult result = kernel_.poke(job);
+    if (!result.ok()) return result;
+    const Noun effects = with_masses_printed(result.noun.head());
+    return can_send(effects) ? NockResult{{}, heap_.cell(effects, result.noun.tail())}
+                             : too_large();
   }
 
   // Gives an event's effects, or else its goof.
-  NockResult apply(uint64_t limit_ms, Noun job) {
-    NockResult result = attempt(limit_ms, [&] { return kernel_.poke(job); });
+  NockResult apply(uint64_t limit_ms, Noun job, bool is_replay = false) {
+    NockResult result =
+        attempt(limit_ms, [&] { return is_replay ? kernel_.poke(job) : poke_for_king(job); });
     if (!result.ok()) return result;
     const Root effects(heap_, result.noun.head());
     state_.advance(result.noun.tail(), 1);
-    for (Noun rest = *effects; rest.is_cell(); rest = rest.tail()) {
-      if (!card_data(rest.head(), "vega"_tas)) continue;
+    if (has_card(*effects, "vega"_tas)) {
       engine_.machine.trim_memos();
       keeper_.drop_code();
-      break;
     }
     return {{}, *effects};
   }
@@ -150,8 +170,11 @@ class Worker {
     return heap_.tuple("swap"_tas, state_.event(), state_.mug(), *job, effects);
   }
 
-  Noun peek(uint64_t limit_ms, Noun request) {
-    const NockResult result = attempt(limit_ms, [&] { return kernel_.peek(request); });
+  Noun peek(uint64_t limit_ms, Noun request, bool is_for_king = true) {
+    const NockResult result = attempt(limit_ms, [&] {
+      const NockResult found = kernel_.peek(request);
+      return !found.ok() || !is_for_king || can_send(found.noun) ? found : too_large();
+    });
     const Root answer(heap_, result.noun);
     engine_.machine.rollback();
     return heap_.cell(result.ok() ? "done"_tas : "bail"_tas, *answer);
@@ -169,7 +192,7 @@ class Worker {
     engine_.machine.ignore_deadlines(true);
     if (kernel_.exists()) {
       for (Root rest(heap_, list); rest->is_cell() && result.ok(); rest = rest->tail()) {
-        result = apply(0, rest->head());
+        result = apply(0, rest->head(), true);
         if (result.ok()) save_in_replay();
       }
     } else {
@@ -234,25 +257,20 @@ class Worker {
 
   Noun memory_report() {
     // The answer is [%done ~ %omen path %mass mass].
-    const Noun reply = peek(0, heap_.tuple(heap_.tuple(0, 0), 1, "once", 0, 0, "whey", 0));
+    const Noun reply = peek(0, heap_.tuple(heap_.tuple(0, 0), 1, "once", 0, 0, "whey", 0), false);
     const bool has_mass = slot(reply, 62).value_or(Noun{}).is("mass"_tas);
     return to_quac(heap_, report(has_mass ? *slot(reply, 63) : Noun{}));
   }
 
   std::vector<MassLine> report(Noun mass) {
-    std::vector<MassLine> lines = weigh_mass(mass, loom_.folder());
+    std::vector<MassLine> lines = weigh_mass(mass, scratch_folder_);
     lines.push_back({0, "heap", heap_.bytes_used()});
     lines.push_back({0, "loom", loom_.file_bytes()});
     return lines;
   }
 
-  // Acts on the effects that are meant for the serf, and adds its own.
+  // The serf adds an effect of its own when it wants a snapshot.
   Noun for_king(Noun effects) {
-    for (Noun rest = effects; rest.is_cell(); rest = rest.tail()) {
-      if (!card_data(rest.head(), "mass"_tas)) continue;
-      effects = with_masses_printed(effects);
-      break;
-    }
     const Root kept(heap_, effects);
     if (!keeper_.spill_if_large()) return *kept;
     return heap_.cell(heap_.tuple(arvo_wire(), "save"_tas, 0), *kept);
@@ -260,6 +278,7 @@ class Worker {
 
   // A mass holds most of the kernel's state, so it must not travel.
   Noun with_masses_printed(Noun effects) {
+    if (!has_card(effects, "mass"_tas)) return effects;
     std::vector<Noun> items = *to_items(effects);
     for (Noun& effect : items) {
       const std::optional<Noun> mass = card_data(effect, "mass"_tas);
@@ -282,6 +301,7 @@ class Worker {
     const bool is_quiet = (arguments_.flags & serf_flag::quiet) != 0;
     // Vere's king gives up on a serf whose priority is not a 32-bit number.
     if (is_quiet || slog.is_atom() || to_u64(slog.head()).value_or(UINT64_MAX) > UINT32_MAX) return;
+    if (!can_send(slog)) slog = heap_.tuple(slog.head(), "(a line too large to print)");
     link_.notify(heap_.cell("slog"_tas, slog));
   }
 
@@ -290,6 +310,7 @@ class Worker {
   const SerfArguments& arguments_;
   KingLink link_;
   Loom loom_;
+  const std::filesystem::path scratch_folder_ = loom_.folder();
   Engine engine_;
   State state_;
   Interrupts interrupts_;

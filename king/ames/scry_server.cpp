@@ -1,6 +1,7 @@
 #include "king/ames/scry_server.hpp"
 
 #include "common/aura.hpp"
+#include "common/shares.hpp"
 
 namespace fief {
 namespace {
@@ -74,7 +75,7 @@ void ScryServer::keep(const PageName& name, Page page) {
   pages_.emplace(name, std::move(page));
   ages_.emplace_back(name, size);
   byte_count_ += size;
-  while (byte_count_ > max_cache_bytes) drop_oldest();
+  while (byte_count_ > fit_to_memory(max_cache_bytes)) drop_oldest();
 }
 
 void ScryServer::drop_oldest() {

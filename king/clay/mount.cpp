@@ -44,9 +44,7 @@ std::optional<std::string> contents_of(Noun mime) {
   if (mime.is_zero()) return std::nullopt;
   Noun some, type, size, data;
   if (!unpack(mime, some, type, size, data) || data.is_cell()) throw Error("it is malformed");
-  if (!size.is_direct() || size.value() > max_commit_bytes) {
-    throw Error("it is larger than 512 MiB");
-  }
+  require_committable(to_u64(size).value_or(UINT64_MAX));
   std::string bytes = *to_text(data);
   bytes.resize(size.value());
   return bytes;

@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/printable.hpp"
+#include "king/sizes.hpp"
 
 namespace fief {
 namespace {
@@ -47,7 +48,7 @@ std::optional<struct stat> examine(const std::string& path) {
     return std::nullopt;
   }
   if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) throw Error("it is not a regular file");
-  if (std::cmp_greater(status.st_size, max_commit_bytes)) throw Error("it is larger than 512 MiB");
+  require_committable(status.st_size);
   return status;
 }
 
@@ -72,6 +73,11 @@ std::vector<std::string> list_folder(const fs::path& root, const std::string& na
 }
 
 }  // namespace
+
+void require_committable(uint64_t file_bytes) {
+  if (file_bytes > max_commit_bytes())
+    throw Error("it is larger than " + format_bytes(max_commit_bytes()));
+}
 
 std::string file_name_of(Knots path) {
   if (path.size() < 2) throw Error("a file's path needs a name and a mark");
@@ -122,9 +128,9 @@ void Scan::take(const std::string& name) {
     } catch (const Error& error) {
       skipped.emplace(next, error.what());
     }
-    if (++entry_count > max_entries || byte_count > max_commit_bytes) {
-      throw Error((root / name).string() +
-                  " has over 200,000 files or 512 MiB of changes; move some out of it");
+    if (++entry_count > max_entries || byte_count > max_commit_bytes()) {
+      throw Error(fmt::format("{} has over 200,000 files or {} of changes; move some out of it",
+                              (root / name).string(), format_bytes(max_commit_bytes())));
     }
   }
 }

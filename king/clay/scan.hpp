@@ -10,11 +10,14 @@
 #include <string_view>
 
 #include "common/heap.hpp"
+#include "common/shares.hpp"
 #include "king/clay/enclosure.hpp"
 
 namespace fief {
 
-inline constexpr size_t max_commit_bytes = size_t{512} << 20;
+inline size_t max_commit_bytes() { return fit_to_memory(size_t{512} << 20); }
+// Throws Error if one file is larger than that.
+void require_committable(uint64_t file_bytes);
 
 // /a/b/txt is a/b.txt. A knot that is empty, or starts with `.` or `!`, gets a `!` in front, so no
 // name is hidden or leads upward. Throws Error if the name would not give the same path back.

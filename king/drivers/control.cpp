@@ -1,20 +1,23 @@
 #include "king/drivers/control.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
 
 #include "common/digits.hpp"
+#include "common/shares.hpp"
 #include "king/boot.hpp"
+#include "king/console.hpp"
 #include "king/drivers/control_connection.hpp"
+#include "king/sizes.hpp"
 #include "king/socket_file.hpp"
 
 namespace fief {
 namespace {
 
 constexpr size_t max_connections = 512;
-constexpr size_t max_input_bytes = 2 * max_control_request_bytes;
 
 // A request that awaits its reply. It may outlast its connection.
 struct Pending {
@@ -36,6 +39,7 @@ class ControlDriver final : public Driver {
   ControlDriver(const Surroundings& around, std::vector<Driver*> others)
       : loop_(around.loop),
         heap_(around.heap),
+        console_(around.console),
         pier_(around.pier),
         ship_name_(around.ship),
         others_(std::move(others)) {}
@@ -83,6 +87,8 @@ class ControlDriver final : public Driver {
   }
 
  private:
+  using Connections = std::map<uint32_t, ControlConnection>;
+
   void stop_listening() {
     if (listener_) unlink(control_socket_path(pier_).c_str());
     listener_.reset();
@@ -98,7 +104,8 @@ class ControlDriver final : public Driver {
     const uint32_t number = ++connection_count_;
     ControlConnection::Callbacks callbacks{
         [this, number](ControlConnection& from, Noun request) { take(from, number, request); },
-        [this, number] { connections_.erase(number); }, [this] { limit_input(); }};
+        [this, number] { connections_.erase(number); }, [this] { limit_input(); },
+        [this] { output_timer_.start({}); }};
     auto& connection =
         connections_.try_emplace(number, loop_, heap_, *ship_, listener, std::move(callbacks))
             .first->second;
@@ -106,16 +113,28 @@ class ControlDriver final : public Driver {
     connection.pump();
   }
 
-  // Each request has a limit, but many clients together could still exhaust memory.
-  void limit_input() {
+  // The connection that holds the most, if all of them together hold more than `limit`.
+  Connections::iterator greediest(size_t (ControlConnection::*held)() const, size_t limit) {
+    const auto bytes = [held](const auto& each) { return (each.second.*held)(); };
     size_t total = 0;
-    ControlConnection* largest = nullptr;
-    for (auto& [number, connection] : connections_) {
-      total += connection.input_bytes();
-      if (largest == nullptr || connection.input_bytes() > largest->input_bytes())
-        largest = &connection;
-    }
-    if (total > max_input_bytes) largest->refuse({-10, "too-much-input"});
+    for (const auto& each : connections_) total += bytes(each);
+    return total > limit ? std::ranges::max_element(connections_, {}, bytes) : connections_.end();
+  }
+
+  // Each request and each reply has a limit, but many together could still exhaust memory.
+  void limit_input() {
+    const auto found =
+        greediest(&ControlConnection::input_bytes, 2 * fit_to_memory(max_control_request_bytes));
+    if (found != connections_.end()) found->second.refuse({-10, "too-much-input"});
+  }
+
+  void limit_output() {
+    const auto found = greediest(&ControlConnection::output_bytes, max_reply_bytes() / 2 * 3);
+    if (found == connections_.end()) return;
+    console_.notice(fmt::format("conn: dropped a client that had left {} of replies unread",
+                                format_bytes(found->second.output_bytes())));
+    connections_.erase(found);
+    output_timer_.start({});
   }
 
   void take(ControlConnection& from, uint32_t number, Noun request) {
@@ -226,6 +245,7 @@ class ControlDriver final : public Driver {
 
   Loop& loop_;
   Heap& heap_;
+  Console& console_;
   std::filesystem::path pier_;
   const Root& ship_name_;
   std::vector<Driver*> others_;
@@ -233,7 +253,9 @@ class ControlDriver final : public Driver {
   Ship* ship_ = nullptr;
   bool lacks_khan_ = false;
   std::optional<Listener> listener_;
-  std::map<uint32_t, ControlConnection> connections_;
+  Connections connections_;
+  // A reply may come while a connection is in use, so none is destroyed there and then.
+  Timer output_timer_{loop_, [this] { limit_output(); }};
   uint32_t connection_count_ = 0;
   uint32_t last_resumed_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "common/error.hpp"
 #include "common/jam.hpp"
+#include "common/shares.hpp"
 #include "king/socket_file.hpp"
 
 namespace fief {
@@ -11,7 +12,7 @@ constexpr size_t max_deferred_requests = 256;
 constexpr size_t max_backlog_bytes = size_t{4} << 20;
 constexpr size_t frame_header_bytes = 5;
 constexpr size_t small_input_bytes = size_t{4} << 10;
-constexpr size_t large_input_bytes = size_t{1} << 20;
+constexpr size_t large_bytes = size_t{1} << 20;
 
 }  // namespace
 
@@ -25,10 +26,10 @@ ControlConnection::ControlConnection(Loop& loop, Heap& heap, const Ship& ship,
                  frames_.feed(bytes);
                  input_bytes_ += bytes.size();
                  pump();
-                 if (input_bytes_ >= large_input_bytes) callbacks_.on_large_input();
+                 if (input_bytes_ >= large_bytes) callbacks_.on_large_input();
                },
                [this](int status) { on_end(status); }, [this] { on_drained(); }}),
-      frames_(max_control_request_bytes) {}
+      frames_(fit_to_memory(max_control_request_bytes)) {}
 
 bool ControlConnection::has_room() const {
   // However busy the ship is, a client can ask how it is doing, or interrupt it.
@@ -56,9 +57,13 @@ std::optional<Noun> ControlConnection::next_request() {
   }
   if (!frame) return std::nullopt;
   input_bytes_ -= frame_header_bytes + frame->size();
-  const auto request = try_cue(heap_, *frame);
-  if (!request) refuse({-1, "cue-none"});
-  return request;
+  try {
+    if (const auto request = try_cue(heap_, *frame, max_message_cells())) return request;
+    refuse({-1, "cue-none"});
+  } catch (const std::bad_alloc&) {
+    refuse({-11, "too-many-cells"});
+  }
+  return std::nullopt;
 }
 
 void ControlConnection::stop_taking() {
@@ -72,6 +77,15 @@ void ControlConnection::refuse(Refusal refusal, uint32_t ticket) {
   deferred_ids_.erase(ticket);
   reply(Noun(), heap_.tuple("bail", static_cast<uint32_t>(refusal.code), refusal.name));
   stop_taking();
+}
+
+void ControlConnection::reply(Noun id, Noun body) {
+  try {
+    append_frame(stream_.outbox(), heap_.cell(id, body));
+  } catch (const std::bad_alloc&) {
+    append_frame(stream_.outbox(), heap_.tuple(id, "bail", heap_.tuple("meme", 0), 0));
+  }
+  if (stream_.backlog() >= large_bytes) callbacks_.on_large_output();
 }
 
 uint32_t ControlConnection::defer(Noun id) {

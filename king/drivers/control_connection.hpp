@@ -14,6 +14,8 @@
 
 namespace fief {
 
+inline constexpr size_t max_control_request_bytes = size_t{256} << 20;
+
 // Sent as [0 %bail code name]. The codes are Vere's.
 struct Refusal {
   int32_t code;
@@ -28,6 +30,8 @@ class ControlConnection {
     Callback on_finished;
     // It has read more of a request that is large.
     Callback on_large_input;
+    // It has added to replies that are large, and unread.
+    Callback on_large_output;
   };
 
   ControlConnection(Loop& loop, Heap& heap, const Ship& ship, uv_stream_t* listener,
@@ -40,7 +44,7 @@ class ControlConnection {
   // The same, and tells the client why. The request with this ticket, if any, gets no other reply.
   void refuse(Refusal refusal, uint32_t ticket = 0);
 
-  void reply(Noun id, Noun body) { append_frame(stream_.outbox(), heap_.cell(id, body)); }
+  void reply(Noun id, Noun body);
   // Keeps a request's id under a new ticket, and the connection open, until `settle`.
   uint32_t defer(Noun id);
   // Does nothing for a ticket that is not outstanding.
@@ -48,8 +52,9 @@ class ControlConnection {
 
   // What it holds of requests that it has not taken.
   [[nodiscard]] size_t input_bytes() const { return input_bytes_; }
+  [[nodiscard]] size_t output_bytes() const { return stream_.backlog(); }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
-  [[nodiscard]] bool has_backlog() const { return stream_.backlog() != 0; }
+  [[nodiscard]] bool has_backlog() const { return output_bytes() != 0; }
 
  private:
   [[nodiscard]] bool has_room() const;

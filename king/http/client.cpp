@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/error.hpp"
+#include "common/shares.hpp"
 #include "king/boot.hpp"
 #include "king/console.hpp"
 #include "king/http/fetch.hpp"
@@ -61,7 +62,7 @@ class IrisDriver final : public Driver {
       Request request = to_request(noun);
       url = request.url;
       if (!commons_) commons_.emplace(loop_, max_connections);
-      if (fetches_.size() >= max_fetches || commons_->held_bytes > max_held_bytes) {
+      if (fetches_.size() >= max_fetches || commons_->held_bytes > fit_to_memory(max_held_bytes)) {
         throw Error("too many requests are open; have the agent wait for some to end");
       }
       fetches_[id] = std::make_shared<Fetch>(loop_, *commons_, std::move(request),

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "common/shares.hpp"
 #include "king/http/nouns.hpp"
 #include "king/sizes.hpp"
 
@@ -122,9 +123,11 @@ size_t Fetch::on_head(std::string_view line) {
 }
 
 size_t Fetch::on_body(std::string_view bytes) {
-  if (body_.size() >= max_whole_bytes || commons_.held_bytes >= max_held_bytes) start_streaming();
-  if (body_bytes_ + bytes.size() > max_body_bytes)
-    stop("the body is over " + format_bytes(max_body_bytes));
+  if (body_.size() >= fit_to_memory(max_whole_bytes) ||
+      commons_.held_bytes >= fit_to_memory(max_held_bytes))
+    start_streaming();
+  if (body_bytes_ + bytes.size() > fit_to_memory(max_body_bytes))
+    stop("the body is over " + format_bytes(fit_to_memory(max_body_bytes)));
   if (ending_) return 0;
   if (is_streaming_) news_.start(0ms);
   is_paused_ = is_streaming_ && body_.size() >= part_bytes;

@@ -4,12 +4,11 @@
 
 #include "common/error.hpp"
 #include "common/printable.hpp"
+#include "common/shares.hpp"
+#include "king/sizes.hpp"
 
 namespace fief::http {
 namespace {
-
-// The count in octs can claim any number of zeros.
-constexpr uint64_t max_body_bytes = uint64_t{2} << 30;
 
 [[noreturn]] void reject(std::string_view what) {
   throw Error(fmt::format("the kernel gave a malformed {}", what));
@@ -71,8 +70,9 @@ Noun body_noun(Heap& heap, std::string_view bytes) {
 std::string to_body(Noun body) {
   if (body.is_atom()) return {};
   Noun count, data;
-  if (!unpack(body.tail(), count, data) || to_u64(count).value_or(UINT64_MAX) > max_body_bytes) {
-    reject("body, or one over 2 GiB");
+  // The count can claim any number of zeros.
+  if (!unpack(body.tail(), count, data) || to_u64(count).value_or(UINT64_MAX) > max_reply_bytes()) {
+    reject("body, or one over " + format_bytes(max_reply_bytes()));
   }
   std::string bytes = to_cord(data);
   bytes.resize(count.value());

@@ -7,6 +7,7 @@
 
 #include "common/aura.hpp"
 #include "common/error.hpp"
+#include "common/shares.hpp"
 #include "king/http/nouns.hpp"
 #include "king/knot.hpp"
 
@@ -91,11 +92,11 @@ void PageCache::fill(const std::vector<std::string>& path, const std::optional<P
   Entry& entry = found->second;
   empty(entry);
   if (!page) return static_cast<void>(entries_.erase(found));
-  if (size_of(*page) > max_cache_bytes) return;
+  if (size_of(*page) > fit_to_memory(max_cache_bytes)) return;
   entry.page = page;
   entry.place = filled_.insert(filled_.end(), &entry);
   bytes_ += size_of(*page);
-  while (bytes_ > max_cache_bytes) empty(*filled_.front());
+  while (bytes_ > fit_to_memory(max_cache_bytes)) empty(*filled_.front());
 }
 
 void PageCache::empty(Entry& entry) {

@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/jam.hpp"
 #include "common/newt.hpp"
+#include "common/shares.hpp"
 #include "king/clay/enclosure.hpp"
 #include "king/console.hpp"
 #include "king/loop.hpp"
@@ -168,7 +169,12 @@ class LickDriver final : public Driver {
         return refuse(number, -1, "newt-decode");
       }
       if (!frame) return client.stream.set_reading(true);
-      const auto message = try_cue(heap_, *frame);
+      std::optional<Noun> message;
+      try {
+        message = try_cue(heap_, *frame, max_message_cells());
+      } catch (const std::bad_alloc&) {
+        return refuse(number, -11, "too-many-cells");
+      }
       if (!message) return refuse(number, -1, "cue-none");
       if (message->is_atom()) return refuse(number, -2, "put-bad");
       soak(*client.port->name, *message);

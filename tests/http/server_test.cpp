@@ -215,6 +215,20 @@ TEST_CASE("ships share a machine on default ports, on loopback, and a named port
   CHECK(has(read_file("/proc/net/tcp"), fmt::format(" 0200007F:{:04X} 00000000:0000 0A", port)));
 }
 
+TEST_CASE_FIXTURE(PierFixture, "the limit on a request's body follows the memory") {
+  environment = {"FIEF_MEMORY_MB=256"};
+  create({"--http-port", "0"});
+  const auto post = [&](size_t size) {
+    Peer peer(port_of_ship(pier));
+    peer.send(
+        fmt::format("POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n", size));
+    peer.send(std::string(size, 'x'));
+    return status_of(peer.message());
+  };
+  CHECK(post((8 << 20) + 1) == 413);
+  CHECK(post(8 << 20) == 405);
+}
+
 // A socket belongs to the file-system user of the thread that made it.
 std::optional<Peer> connect_as_stranger(uint16_t port) {
   constexpr uid_t stranger = 4321;

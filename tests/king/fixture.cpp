@@ -69,7 +69,7 @@ std::string Client::ask(std::string_view request) {
 }
 
 void PierFixture::launch(const Words& arguments) {
-  king.emplace(Command{king_program(), arguments});
+  king.emplace(Command{king_program(), arguments, environment});
   await_live();
 }
 
@@ -146,9 +146,11 @@ void Custom::await_busy_serf() const {
   wait_until([&, start = nanoseconds()] { return nanoseconds() > start + 100'000'000; });
 }
 
-Obedient::Obedient() {
-  launch(pill(fmt::format("[%cash [%test [[1 0 0 {}] ~] ~ ~] ~]", obedient_kernel)));
+Words Custom::obedient_pill() {
+  return pill(fmt::format("[%cash [%test [[1 0 0 {}] ~] ~ ~] ~]", obedient_kernel));
 }
+
+Obedient::Obedient() { launch(obedient_pill()); }
 
 void Obedient::start(std::string_view formula) {
   client->send(fmt::format("[1 %ovum %$ /test %do {}]", formula));

@@ -64,6 +64,7 @@ struct PierFixture {
   void put(std::string_view key, std::string_view value);
   std::string get(std::string_view key);
 
+  Words environment;  // Of the kings that `launch` starts.
   TempDir folder;
   std::filesystem::path pier = folder.path() / "pier";
   std::optional<Process> king;
@@ -73,11 +74,12 @@ struct PierFixture {
 struct Custom : PierFixture {
   // The arguments that create the pier from a pill with this text.
   Words pill(std::string_view text);
+  // The same for the kernel that runs whatever Nock it is sent.
+  Words obedient_pill();
   // Returns once the serf has spent a tenth of a second more than it had.
   void await_busy_serf() const;
 };
 
-// A ship on the kernel that runs whatever Nock it is sent.
 struct Obedient : Custom {
   Obedient();
   void start(std::string_view formula);

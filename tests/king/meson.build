@@ -8,6 +8,7 @@ king_fixture_lib = static_library(
 king_test = executable(
   'king_test',
   'grow_test.cpp',
+  'limits_test.cpp',
   'peers_test.cpp',
   'recovery_test.cpp',
   'running_test.cpp',

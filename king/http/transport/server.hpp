@@ -14,6 +14,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "common/shares.hpp"
 #include "king/http/message.hpp"
 #include "king/http/transport/listener.hpp"
 #include "king/http/transport/owner_check.hpp"
@@ -26,11 +27,11 @@ struct Limits {
 
   // Fewer if that is over a third of the descriptors that the process may have.
   size_t connections = 1024;
-  size_t body_bytes = size_t{128} << 20;
+  size_t body_bytes = fit_to_memory(size_t{128} << 20);
   // What one client may have left unread when the next part of its stream comes.
-  size_t stream_backlog_bytes = size_t{64} << 20;
+  size_t stream_backlog_bytes = fit_to_memory(size_t{64} << 20);
   // Requests and unread responses, over all connections.
-  size_t total_bytes = size_t{256} << 20;
+  size_t total_bytes = fit_to_memory(size_t{256} << 20);
   // For the whole head of a request, and for each step in sending a body or reading a response.
   Time client_time = std::chrono::seconds(60);
   // For a response to begin, and for each of its parts.
