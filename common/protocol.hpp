@@ -17,6 +17,8 @@ inline constexpr uint64_t verbose = 16;
 inline constexpr uint64_t dry_run = 32;  // Never write to the loom.
 inline constexpr uint64_t quiet = 64;    // Send no %slog.
 inline constexpr uint64_t no_battery_hashing = 128;
+// Fief's own. A %save or %cram that the disk refuses gets a %bail, and the serf goes on.
+inline constexpr uint64_t may_refuse_saves = 1 << 30;
 }  // namespace serf_flag
 
 // The serf's status when its snapshot is damaged or of another format. It has sent no %ripe, and

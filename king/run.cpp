@@ -69,6 +69,8 @@ SerfOptions serf_options(const RunOptions& options, const Pier& pier) {
   if (const auto real = fs::weakly_canonical(serf.executable); real != own_serf()) {
     serf.arguments.directory.replace_filename(
         fmt::format("{}-{:08x}", real.filename().string(), murmur3(0, real.native())));
+  } else {
+    serf.arguments.flags |= serf_flag::may_refuse_saves;
   }
   serf.arguments.loom_bits = options.loom_bits;
   if (options.is_verbose) serf.arguments.flags |= serf_flag::verbose;

@@ -167,7 +167,8 @@ void WorkQueue::on_ready(uint64_t saved_event) {
 void WorkQueue::on_reply(Noun tag, Noun reply) {
   const Request& request = requests_[answered_count_];
   if (!tag.is(request.times.tag)) report_bad_plea();
-  if (request.task && std::exchange(is_saving_, false)) saved_event_ = committer_.computed();
+  if (request.task && std::exchange(is_saving_, false) && !is_bail(reply))
+    saved_event_ = committer_.computed();
   answer(tag.is("work"_tas) ? stage_event(request, reply) : reply);
 }
 
@@ -207,7 +208,7 @@ void WorkQueue::fail(std::string_view mote, const std::string& cause) {
 void WorkQueue::on_lost(const std::string& cause) {
   committer_.finish();
   if (open_count() != 0 && requests_[answered_count_].is_suspect) {
-    // A serf exits when it cannot save, and a full disk must not stop the ship.
+    // A serf may exit when it cannot save, and a full disk must not stop the ship.
     if (requests_[answered_count_].task) link_.excuse_deaths();
     fail("fail", cause);
   }

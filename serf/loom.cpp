@@ -91,7 +91,7 @@ void Loom::prepare_to_write() {
   }
 }
 
-Snapshot Loom::spill(Heap& heap, const Snapshot& snapshot) {
+Snapshot Loom::spill(Heap& heap, const Snapshot& snapshot) try {
   prepare_to_write();
   LoomWriter writer(file(), end_, heap.bytes_used());
   Mover mover(writer, heap.begin(), folder());
@@ -105,6 +105,8 @@ Snapshot Loom::spill(Heap& heap, const Snapshot& snapshot) {
   }
   heap.collect(mover, heap.begin());
   return moved;
+} catch (const FileError& error) {
+  throw SaveRefused(error);
 }
 
 void Loom::save(Heap& heap, const Snapshot& snapshot) {
@@ -156,7 +158,7 @@ void Loom::finish_compaction(Heap& heap) {
     compacted = compaction->finish();
     live_bytes = compaction->live_bytes();
   } catch (const FileError& error) {
-    if (compaction->cause() == Compaction::Cause::request) throw;
+    if (compaction->cause() == Compaction::Cause::request) throw SaveRefused(error);
     fmt::print(stderr, "serf: the loom will be compacted later: {}\n", error.what());
   }
   next_weighing_ = Clock::now() + weighing_time_share * compaction->duration();

@@ -16,6 +16,12 @@
 
 namespace fief {
 
+// The disk would not take new nouns, or a new file. No harm is done, and the loom can be used.
+class SaveRefused : public FileError {
+ public:
+  explicit SaveRefused(const FileError& cause) : FileError(cause) {}
+};
+
 // A process has one loom, which must outlive every noun that was in a snapshot.
 class Loom {
  public:
@@ -32,10 +38,10 @@ class Loom {
   // Each of these three moves nouns.
 
   // Takes the snapshot's nouns out of the heap and into the file, where they cost no private
-  // memory. No root reaches them, so a restart does not find them. A failure changes nothing.
+  // memory. No root reaches them, so a restart does not find them. It fails with SaveRefused.
   Snapshot spill(Heap& heap, const Snapshot& snapshot);
-  // Spills them, and makes the snapshot durable. After a failure, the earlier one is in force, and
-  // this object cannot be used again.
+  // Spills them, and makes the snapshot durable. After any other failure than that, the earlier
+  // one is in force, and this object cannot be used again.
   void save(Heap& heap, const Snapshot& snapshot);
   // Switches to a compacted file, if one is ready. False if a thread may still be at work.
   bool settle(Heap& heap);

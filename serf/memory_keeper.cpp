@@ -58,7 +58,7 @@ bool MemoryKeeper::try_spill() {
     state_.spill();
     has_complained_ = false;
     return true;
-  } catch (const FileError& error) {
+  } catch (const SaveRefused& error) {
     if (!std::exchange(has_complained_, true)) {
       fmt::print(stderr, "serf: {}; new state stays in memory until there is room\n", error.what());
     }

@@ -101,7 +101,7 @@ void State::load(const Snapshot& snapshot) {
   engine_.machine.load_memos(from_runs(engine_.heap, memos));
 }
 
-void State::write_rock() const {
+void State::write_rock() const try {
   const std::filesystem::path path = rock_path(directory_, event_);
   create_directories_durably(path.parent_path());
   // A serf that was killed may have left most of a rock.
@@ -111,6 +111,8 @@ void State::write_rock() const {
   const Noun cold_state = engine_.registry.to_cold_state();
   write_jam_file(path, engine_.heap.tuple("arvo", kernel_.core(), "hashboard", cold_state),
                  loom_.folder());
+} catch (const FileError& error) {
+  throw SaveRefused(error);
 }
 
 void State::load_rock(Noun rock) {

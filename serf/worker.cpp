@@ -103,8 +103,7 @@ class Worker {
       case ("play"_tas).word():
         return play(number(first), rest);
       case ("live"_tas).word():
-        live(first, rest);
-        return {};
+        return live(first, rest);
       case ("quiz"_tas).word():
         return heap_.cell(first, quiz(first, rest));
       default:
@@ -214,22 +213,28 @@ class Worker {
     }
   }
 
-  void live(Noun command, Noun data) {
+  Noun live(Noun command, Noun data) {
     if (command.is("pack"_tas) || command.is("meld"_tas)) {
       keeper_.drop_code();
       loom_.compact_at_next_save();
-      return;
+      return {};
     }
     if (!command.is("save"_tas) && !command.is("cram"_tas)) bad_writ();
     if (number(data) != state_.event()) {
       throw Error(fmt::format("cannot save event {}: the last one here is {}", number(data),
                               state_.event()));
     }
-    if (command.is("cram"_tas)) {
-      need_kernel("%cram");
-      state_.write_rock();
+    try {
+      if (command.is("cram"_tas)) {
+        need_kernel("%cram");
+        state_.write_rock();
+      }
+      keeper_.save();
+    } catch (const SaveRefused& refusal) {
+      if ((arguments_.flags & serf_flag::may_refuse_saves) == 0) throw;
+      return heap_.tuple("bail"_tas, "fail"_tas, refusal.what(), 0);
     }
-    keeper_.save();
+    return {};
   }
 
   Noun quiz(Noun question, Noun argument) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -127,7 +128,11 @@ struct SmallDisk : Store {
            mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
            mount("tmpfs", folder.path().c_str(), "tmpfs", 0, "size=16m") == 0;
   }
-  void fill() { File(ballast, O_WRONLY | O_CREAT).allocate(fs::space(pier).available); }
+  // The ship may be taking room too.
+  void fill() {
+    const File file(ballast, O_WRONLY | O_CREAT);
+    CHECK_THROWS_AS(file.write(std::string(16 << 20, 'b')), FileError);
+  }
 
   fs::path ballast = folder.path() / "ballast";
 };
@@ -157,6 +162,30 @@ TEST_CASE_FIXTURE(SmallDisk,
   verify();
   close();
   command({"check"});
+}
+
+TEST_CASE_FIXTURE(Store, "a snapshot that does not fit is reported, and costs no replay") {
+  open({"--starter", "-c"});
+  put("filler", "'" + std::string(1'000'000, 'F') + "'");
+  const pid_t serf = serf_id();
+  const auto allow = [&](rlim_t bytes) {
+    const rlimit limit{bytes, RLIM_INFINITY};
+    REQUIRE(prlimit(serf, RLIMIT_FSIZE, &limit, nullptr) == 0);
+  };
+  const auto refuses = [&](const char* task) {
+    return contains(client->ask(fmt::format("[0 %upkeep {}]", task)), "File too large");
+  };
+  allow(500'000);
+  for (const char* task : {"%save", "%cram", "%chop", "%save"}) CHECK(refuses(task));
+  allow(RLIM_INFINITY);
+  CHECK(client->ask("[0 %upkeep %save]") == "[0 %upkeep 0 0]");
+  allow(500'000);
+  CHECK(refuses("%meld"));
+  allow(RLIM_INFINITY);
+  put("more", "1");
+  CHECK(serf_id() == serf);
+  close();
+  command({"check", "--replay"});
 }
 
 struct Clients : Store {

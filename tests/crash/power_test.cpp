@@ -223,6 +223,23 @@ TEST_CASE_FIXTURE(PowerLoss, "a crash at any change while large files are replac
   });
 }
 
+TEST_CASE_FIXTURE(PowerLoss, "a crash at any change in cloning leaves a whole clone, or none") {
+  open({"--starter", "-c"});
+  load_in_bursts(4);
+  command({"chop"});
+  load_in_bursts(2);
+  close();
+  const fs::path original = folder.path() / "original";
+  fs::rename(pier, original);
+  const uint64_t all = std::exchange(released, 0);
+  on_release();
+  crash_throughout([&] {
+    command({"clone", original});
+    released = all;
+    on_release();
+  });
+}
+
 struct DiskFailure : Intercepted {
   // Fails each change of a ship's life in turn, or one in so many. Then the power fails too.
   void fail_throughout(int code) {

@@ -40,8 +40,7 @@ struct Store : PierFixture {
   void verify();
 
   uint64_t key_count;
-  Words flags;        // For every king that runs the ship.
-  Words environment;  // For every process.
+  Words flags;  // For every king that runs the ship.
   uint64_t sent = 0;
   uint64_t acknowledged = 0;
   // The last put that an acknowledgement, a peek or an effect has given away.

@@ -64,7 +64,7 @@ struct PierFixture {
   void put(std::string_view key, std::string_view value);
   std::string get(std::string_view key);
 
-  Words environment;  // Of the kings that `launch` starts.
+  Words environment;  // Of the kings that it starts.
   TempDir folder;
   std::filesystem::path pier = folder.path() / "pier";
   std::optional<Process> king;

@@ -1,6 +1,4 @@
-// Grows a ship through its socket, and takes it through a restart, a full reading, compaction, a
-// rock and back. Prints each step's time and peak private memory. scripts/grow runs it at full
-// size.
+// What a ship takes of memory and disk, as its state or its history grows.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -90,12 +88,15 @@ struct Growth : PierFixture {
   Heap heap;
 };
 
+// Prints each step's time and peak private memory. scripts/grow runs this at full size.
 TEST_CASE_FIXTURE(Growth, "a state is bounded by the disk, not by memory") {
   create();
   step("grow", [&] { grow(); });
   step("stop", [&] { REQUIRE(stop().status == 0); });
   CHECK(tree_bytes(snapshots()) >= piece_count * piece_bytes);
   step("restart", [&] { restart(); });
+  put("small", "1");
+  step("small save", [&] { REQUIRE(client->ask("[0 %upkeep %save]") == "[0 %upkeep 0 0]"); });
   step("read", [&] { read(); });
   step("meld", [&] { king_says({"meld", pier}); });
   step("cram", [&] { king_says({"cram", pier}); });
@@ -105,6 +106,32 @@ TEST_CASE_FIXTURE(Growth, "a state is bounded by the disk, not by memory") {
   step("queu", [&] { king_says({"queu", "-r", rock.stem(), pier}); });
   restart();
   step("read again", [&] { read(); });
+}
+
+TEST_CASE_FIXTURE(PierFixture, "under a million overwrites, disk and memory level off") {
+  create();
+  // Without trimming, the log alone would pass 150 MiB.
+  const std::string filler(128, 'x');
+  uint64_t most_disk = 0;
+  uint64_t most_memory = 0;
+  for (int round = 0; round < 10'000; ++round) {
+    std::string puts;
+    for (int key = 0; key < 100; ++key) {
+      puts +=
+          client->frame(fmt::format("[0 %ovum %$ /store %put %k{} {} '{}']", key, round, filler));
+    }
+    client->socket().write(puts);
+    for (int key = 0; key < 100; ++key) REQUIRE(client->receive() == "[0 %news %done]");
+    if (round % 100 != 0) continue;
+    most_disk = std::max(most_disk, tree_bytes(pier));
+    most_memory =
+        std::max(most_memory, private_bytes(king->id()) + private_bytes_under(king->id()));
+  }
+  fmt::print("at most {} on disk, and {} of private memory\n", format_bytes(most_disk),
+             format_bytes(most_memory));
+  CHECK(most_disk < 64 << 20);
+  CHECK(most_memory < 128 << 20);
+  CHECK(get("k99") == fmt::format("9999 %{}", filler));
 }
 
 }  // namespace
