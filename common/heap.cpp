@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace fief {
 namespace {
 
 constexpr size_t space_bytes = size_t{256} << 30;
 constexpr size_t middle_per_nursery = 8;
-// The pages of an overflow up to this many nurseries are kept for the next, until `shrink`.
-constexpr size_t kept_nurseries = 10;
+constexpr size_t stretched_nurseries = 16;
 constexpr size_t old_per_nursery = 16;
 constexpr size_t checkpoint_bytes = size_t{1} << 20;
 // Reporting that memory has run out takes a little more of it.
@@ -35,7 +35,7 @@ Heap::Heap(HeapOptions options)
       middle_limit_(middle_per_nursery * options.nursery_bytes),
       old_limit_(old_per_nursery * options.nursery_bytes) {
   top_ = nursery_;
-  checkpoint_at_ = nursery_ + options.nursery_bytes + checkpoint_bytes;
+  size_nursery(options.nursery_bytes);
   if (options.nursery_bytes >= huge_page_bytes && !options.stress) {
     prefer_huge_pages(old_, nursery_ + space_bytes);
   }
@@ -130,6 +130,28 @@ void Heap::collect(Depth depth) {
   release_past(0);
 }
 
+void Heap::end_event() {
+  may_stretch_ = false;
+  size_nursery(options_.nursery_bytes);
+  if (is_collection_due()) collect();
+  may_stretch_ = true;
+}
+
+void Heap::size_nursery(size_t bytes) {
+  due_at_ = nursery_ + (options_.stress ? 0 : bytes);
+  checkpoint_at_ = nursery_ + bytes + checkpoint_bytes;
+}
+
+size_t Heap::stretched_bytes() const {
+  return std::max(options_.nursery_bytes,
+                  std::min(stretched_nurseries * options_.nursery_bytes, memory_limit() / 16));
+}
+
+// The nursery's pages up to here are kept for the next time, until `shrink`.
+std::byte* Heap::kept_end() const {
+  return round_up(nursery_ + stretched_bytes() + options_.nursery_bytes);
+}
+
 void Heap::trace_roots(Collector& collector) {
   for (RootSet* set = roots_; set != nullptr; set = set->next_) set->trace(collector);
 }
@@ -142,7 +164,7 @@ void Heap::collect(const Moves& moves, const std::byte* floor) {
 
 void Heap::shrink() {
   collect(Depth::old);
-  release_pages(nursery_, round_up(nursery_ + kept_nurseries * options_.nursery_bytes));
+  release_pages(nursery_, kept_end());
 }
 
 void Heap::checkpoint(size_t more_bytes) {
@@ -156,12 +178,15 @@ void Heap::checkpoint(size_t more_bytes) {
 
 void Heap::copy_to_middle(Copier&& copier) {
   trace_roots(copier);
+  const bool is_mostly_live = 2 * (copier.top() - middle_end_) > top_ - nursery_;
+  const bool stretches =
+      is_collection_due() && is_mostly_live && std::exchange(may_stretch_, false);
   middle_end_ = copier.top();
   touched_end_ = std::max(touched_end_, middle_end_);
   if (options_.stress) std::memset(nursery_, poison, top_ - nursery_);
-  release_pages(round_up(nursery_ + kept_nurseries * options_.nursery_bytes), round_up(top_));
+  release_pages(kept_end(), round_up(top_));
   top_ = nursery_;
-  checkpoint_at_ = nursery_ + options_.nursery_bytes + checkpoint_bytes;
+  size_nursery(stretches ? stretched_bytes() : options_.nursery_bytes);
 }
 
 void Heap::collect_to(Depth depth) {

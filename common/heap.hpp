@@ -136,6 +136,10 @@ class Heap {
   // pages that it frees for reuse.
   void collect();
   void collect(Depth depth);
+  // Moves nouns. For the pause between events, when all that the last one cached has died: collects
+  // if that is due. If most of a nursery survives within the next event, the one after it is far
+  // larger, in the hope that the event ends first. Hoon's parser alone holds 40 MB until then.
+  void end_event();
   [[nodiscard]] bool is_collection_due() const { return top_ >= collection_due_at(); }
   // Bytes of nouns, live or not, outside the loom.
   [[nodiscard]] size_t bytes_used() const;
@@ -164,20 +168,22 @@ class Heap {
 
   // For native code, which allocates cells in line.
   std::byte** top_address() { return &top_; }
-  [[nodiscard]] std::byte* collection_due_at() const {
-    return nursery_ + (options_.stress ? 0 : options_.nursery_bytes);
-  }
+  [[nodiscard]] std::byte* collection_due_at() const { return due_at_; }
 
  private:
   friend class RootSet;
 
   void trace_roots(Collector& collector);
   void copy_to_middle(Copier&& copier);
+  void size_nursery(size_t bytes);
+  [[nodiscard]] size_t stretched_bytes() const;
+  [[nodiscard]] std::byte* kept_end() const;
   void collect_to(Depth depth);
   void compact_to(Depth depth);
   void release_past(size_t spare_bytes);
 
   std::byte* top_;
+  std::byte* due_at_;
   std::byte* checkpoint_at_;
   HeapOptions options_;
   Region region_;
@@ -189,6 +195,7 @@ class Heap {
   size_t middle_limit_;
   size_t old_limit_;
   uint64_t collection_count_ = 0;
+  bool may_stretch_ = false;
   RootSet* roots_ = nullptr;
   std::function<void()> watcher_;
 };

@@ -81,7 +81,7 @@ class Worker {
       if (tag.is("live"_tas) && first.is("exit"_tas)) return static_cast<int>(number(rest, 255));
       const Noun answer = obey(tag, first, rest);
       link_.reply(heap_.cell(tag, answer));
-      if (heap_.is_collection_due()) heap_.collect();
+      heap_.end_event();
     }
     throw Error("the king has gone");
   }
