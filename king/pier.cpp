@@ -59,8 +59,9 @@ PierIdentity read_identity(const fs::path& pier) {
   int version = 0;
   if (words >> word >> version && word == "fief-pier" && version > pier_version) {
     throw Error(
-        fmt::format("{} is in pier format {}, but this Fief reads up to format {}; upgrade Fief",
-                    pier.string(), version, pier_version));
+        fmt::format("{} is in pier format {}, but this Fief reads up to format {}; upgrade Fief, "
+                    "or if no newer one wrote it, restore {} from a copy",
+                    pier.string(), version, pier_version, identity_file));
   }
   PierIdentity identity;
   words >> word >> identity.ship_name;

@@ -137,8 +137,10 @@ SegmentReader::SegmentReader(const std::filesystem::path& directory, uint64_t fi
   const auto header = header_at<SegmentHeader>(bytes_, 0);
   if (!header || header->magic != log_magic) report_damage();
   if (header->version != log_version) {
-    throw Error(fmt::format("{} is in log format {}, but this Fief reads format {}", path_.string(),
-                            header->version, log_version));
+    throw Error(
+        fmt::format("{} is in log format {}, but this Fief reads format {}; if no newer Fief wrote "
+                    "it, it is damaged at event {}",
+                    path_.string(), header->version, log_version, first_event));
   }
   if (header->check != header_checksum(*header, 0) || header->first_event != first_event) {
     report_damage();

@@ -24,10 +24,11 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_literals;
 
-// Flipped bytes and truncations, at both ends of what is used and at random.
+// Flipped bytes and truncations, at both ends of what is used, in a binary file's version, and at
+// random.
 Words damaged_copies(const std::string& bytes, std::mt19937_64& random) {
   const size_t used = bytes.find_last_not_of('\0') + 1;
-  std::set<size_t> places{0, used - 1};
+  std::set<size_t> places{0, 9, used - 1};
   for (uint64_t draw = 0; draw < setting("FIEF_CRASH_DRAWS", 2); ++draw) {
     places.insert({random() % used, random() % std::min<size_t>(used, 96)});
   }
