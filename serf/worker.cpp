@@ -224,12 +224,10 @@ class Worker {
       throw Error(fmt::format("cannot save event {}: the last one here is {}", number(data),
                               state_.event()));
     }
+    if (command.is("cram"_tas)) need_kernel("%cram");
     try {
-      if (command.is("cram"_tas)) {
-        need_kernel("%cram");
-        state_.write_rock();
-      }
-      keeper_.save();
+      keeper_.save();  // First, so that a refusal leaves no rock behind.
+      if (command.is("cram"_tas)) state_.write_rock();
     } catch (const SaveRefused& refusal) {
       if ((arguments_.flags & serf_flag::may_refuse_saves) == 0) throw;
       return heap_.tuple("bail"_tas, "fail"_tas, refusal.what(), 0);

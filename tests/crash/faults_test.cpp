@@ -12,6 +12,7 @@
 
 #include "common/equal.hpp"
 #include "common/jam.hpp"
+#include "common/shares.hpp"
 #include "king/socket_file.hpp"
 #include "tests/common/extreme_nouns.hpp"
 #include "tests/crash/disk.hpp"
@@ -310,6 +311,7 @@ struct Extremes : Store {
 };
 
 TEST_CASE_FIXTURE(Extremes, "a list nested ten million deep is stored, saved and printed") {
+  if (max_message_cells() < extreme_depth + 100) return report_skip("5 GiB of memory");
   const Exit exit = store_and_print(nested_list(heap));
   CHECK(exit.status == 0);
   CHECK(std::ranges::count(exit.output, '[') == extreme_depth);
