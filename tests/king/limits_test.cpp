@@ -12,7 +12,8 @@ constexpr size_t max_cells = (megabytes << 20) / 512;
 
 struct Cramped : Custom {
   void launch_cramped(const Words& arguments) {
-    environment = {fmt::format("FIEF_MEMORY_MB={}", megabytes)};
+    // Meson has malloc fill all that it gives, even what is only reserved.
+    environment = {fmt::format("FIEF_MEMORY_MB={}", megabytes), "MALLOC_PERTURB_=0"};
     launch(arguments);
     first_serf = serf_id();
   }
@@ -21,6 +22,7 @@ struct Cramped : Custom {
   void check_unharmed() const {
     CHECK(serf_id() == first_serf);
     const auto peak = [](pid_t id) { return process_figure(id, "status", "VmHWM:") >> 10; };
+    INFO("the king's peak is ", peak(king->id()), " MiB");
     CHECK(peak(king->id()) + peak(serf_id()) < megabytes);
   }
 
